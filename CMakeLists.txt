@@ -1,0 +1,39 @@
+cmake_minimum_required(VERSION 3.26)
+project(onnxwhy VERSION 0.1.0 LANGUAGES C CXX)
+
+option(ONNXWHY_TESTS "Build the C++ tests" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+# Only the layers that do arithmetic repay the compile time of full optimization.
+set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
+
+include(cmake/dependencies.cmake)
+include(cmake/layer.cmake)
+include(cmake/tables.cmake)
+
+# Each layer uses only those above it.
+add_layer(support PUBLIC fmt::fmt PRIVATE TBB::tbb indicators::indicators)
+add_layer(tensor HOT PUBLIC support PRIVATE libzip::zip nlohmann_json::nlohmann_json)
+add_layer(report PUBLIC tensor PRIVATE nlohmann_json::nlohmann_json)
+add_layer(graph PUBLIC tensor PRIVATE ONNX::onnx protobuf::libprotobuf)
+add_layer(reference HOT PUBLIC graph PRIVATE OpenBLAS::OpenBLAS hwy::hwy)
+add_layer(witness PUBLIC reference PRIVATE nlohmann_json::nlohmann_json libzip::zip
+          onnxruntime_headers ${CMAKE_DL_LIBS})
+add_layer(diagnose PUBLIC witness report)
+add_layer(repair PUBLIC diagnose)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
+add_executable(onnxwhy ${cli_sources})
+target_link_libraries(onnxwhy PRIVATE repair CLI11::CLI11)
+
+if(ONNXWHY_TESTS)
+  enable_testing()
+  add_subdirectory(tests/cpp)
+endif()

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "witness/trace.h"
+
+namespace onnxwhy {
+
+/// A tensor among the inputs that the user gave, nested ones flattened in order.
+struct Argument {
+  /// The parameter of `forward` or the key, with its path if nested: "mask", "past.0.1". Empty for
+  /// a positional input where there is no model.
+  std::string name;
+  bool by_name = false;  ///< whether the user gave it under that name
+  Tensor tensor;
+};
+
+struct ModuleInfo {
+  std::string name;  ///< as in `named_modules()`
+  std::string type;  ///< "BatchNorm1d"
+  bool training = false;
+};
+
+struct SourceInfo {
+  std::string name;  ///< "PyTorch"
+  /// The named parameters of `forward`, in order, for calling it when no example was given.
+  std::vector<std::string> parameters;
+  std::vector<ModuleInfo> modules;
+  Site entry;  ///< the `def forward` line
+  std::map<std::string, std::string> environment;
+};
+
+/// One experiment. Whatever it says, the model, its state and the generators are put back after it.
+struct SourceSettings {
+  bool eval = false;                  ///< as after `model.eval()`...
+  std::vector<std::string> training;  ///< ...but for these modules, each without its children
+  bool float64 = false;               ///< with weights, inputs and arithmetic in float64
+  uint64_t seed = 0;                  ///< of torch's, NumPy's and Python's generators
+  int earlier_calls = 0;              ///< calls with the same inputs first, whose effects stay
+  bool trace = false;
+  bool lines = false;  ///< with `trace`: fill `Trace::lines`
+};
+
+/// Something on the model that a call changed.
+struct StateChange {
+  std::string name;    ///< "memory.state"
+  std::string module;  ///< "memory"
+  Site site;           ///< of the assignment or write, in a traced run
+};
+
+struct SourceResult {
+  std::string error;  ///< what the model raised; empty if it ran
+  Site error_site;
+  /// Flattened in the exporters' order. A name is the key or field, with its path if nested, and
+  /// empty where only the position tells.
+  NamedTensors outputs;
+  std::vector<StateChange> changed;
+  bool drew_random = false;  ///< whether a generator moved
+  Trace trace;
+
+  bool ok() const { return error.empty(); }
+};
+
+struct ExportRequest {
+  std::string path;
+  bool dynamo = true;
+  std::optional<int> opset;
+  std::vector<Argument> example;
+  std::vector<std::string> input_names;
+  std::vector<std::string> output_names;
+  /// For each of `example`, the name of each dynamic axis by its index.
+  std::vector<std::map<int, std::string>> dynamic_axes;
+};
+
+/// What the file is meant to compute.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  virtual const SourceInfo& info() = 0;
+  /// `arguments` are the user's example with other tensors in the same places. Where there was no
+  /// example, those `by_name` are passed as keywords and the rest in order.
+  virtual SourceResult run(const std::vector<Argument>& arguments,
+                           const SourceSettings& settings) = 0;
+  /// False for a recording, which has only the run that it holds.
+  virtual bool live() const { return true; }
+  /// Exports the model anew, in eval mode. Returns why it could not, or nothing.
+  virtual std::optional<std::string> export_again(const ExportRequest& /*request*/) {
+    return "there is no model to export";
+  }
+};
+
+}  // namespace onnxwhy
