@@ -1,0 +1,14 @@
+# Writes a header with the text of the given files, one after the other, as the constant `name`.
+function(embed_text header name)
+  set(text "")
+  foreach(source ${ARGN})
+    file(READ ${PROJECT_SOURCE_DIR}/${source} part)
+    string(APPEND text "${part}")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+  endforeach()
+  file(CONFIGURE OUTPUT generated/${header} @ONLY CONTENT
+       "#pragma once\n#include <string_view>\nnamespace onnxwhy {\n\
+inline constexpr std::string_view @name@ = R\"embedded(@text@)embedded\";\n}\n")
+endfunction()
+
+embed_text(report/causes_text.h kCausesText docs/causes.md)

@@ -1,0 +1,113 @@
+#include "report/wording.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+#include <cmath>
+#include <limits>
+
+namespace onnxwhy {
+namespace {
+
+/// More sentences than this bury the finding; the JSON has every output's figures.
+constexpr size_t kMostDecisions = 3;
+
+std::string decision_sentence(const OutputRow& row, const Agreement& decisions) {
+  std::string text = fmt::format("`{}`", row.name);
+  if (row.probe) text += " on " + row.input;
+  const int64_t other_best = decisions.rows - decisions.same_top1;
+  const int64_t other_sets = decisions.rows - decisions.same_topk;
+  const auto share = [&](int64_t count) {
+    return decisions.rows == 1 ? "" : fmt::format(" in {} of {} rows", count, decisions.rows);
+  };
+  text += other_best > 0 ? " has another top-1" + share(other_best) : " keeps its top-1";
+  if (other_sets > 0) {
+    text += fmt::format(", {} another top-{}{}", other_best > 0 ? "and" : "but has", decisions.k,
+                        share(other_sets));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::optional<Stage> stage_of(const Finding& finding) {
+  const auto stage = stage_of(finding.cause);
+  return stage ? stage : finding.stage;
+}
+
+std::string Headline::code() const {
+  if (!cause) return std::string(name_of(verdict));
+  return fmt::format("{}[{}]", name_of(verdict), name_of(*cause));
+}
+
+Headline headline_of(const Finding& finding) {
+  return {verdict_of(finding.cause), finding.cause, finding.summary};
+}
+
+Headline headline_of(const Report& report) {
+  if (report.findings.empty()) return {report.verdict, std::nullopt, report.summary};
+  const Finding& first = report.findings.front();
+  if (verdict_of(first.cause) != report.verdict && !report.summary.empty()) {
+    return {report.verdict, std::nullopt, report.summary};
+  }
+  return {report.verdict, first.cause, first.summary};
+}
+
+std::string display_path(const std::string& path) {
+  std::array<char, PATH_MAX> buffer{};
+  if (getcwd(buffer.data(), buffer.size()) == nullptr) return path;
+  const std::string folder = std::string(buffer.data()) + '/';
+  return path.starts_with(folder) ? path.substr(folder.size()) : path;
+}
+
+std::string location_of(const Place& place) {
+  if (place.file.empty()) return "";
+  std::string text = display_path(place.file);
+  if (place.line > 0) text += fmt::format(":{}", place.line);
+  if (!place.function.empty()) text += ", in " + place.function;
+  return text;
+}
+
+std::string source_to_file_heading(const Report& report) {
+  return display_path(report.source) + " : file";
+}
+
+std::string file_to_runtime_heading(const Report& report) {
+  return "file : " + display_path(report.runtime);
+}
+
+std::vector<std::string> changed_decisions(const Report& report) {
+  std::vector<std::pair<double, std::string>> changes;
+  for (const OutputRow& row : report.outputs) {
+    if (!row.decisions) continue;
+    const Agreement& decisions = *row.decisions;
+    const bool best_changes = decisions.same_top1 < decisions.rows;
+    const bool set_changes = decisions.same_topk < decisions.rows;
+    // Where the outputs match, only a changed winner on the user's own input is news.
+    const bool news =
+        row.verdict == Verdict::match ? best_changes && !row.probe : best_changes || set_changes;
+    if (!news) continue;
+    const double kept =
+        static_cast<double>(decisions.same_top1) / static_cast<double>(decisions.rows);
+    changes.emplace_back(kept + (row.probe ? 1 : 0), decision_sentence(row, decisions));
+  }
+  std::stable_sort(changes.begin(), changes.end(),
+                   [](const auto& a, const auto& b) { return a.first < b.first; });
+  std::vector<std::string> sentences;
+  for (size_t i = 0; i < std::min(changes.size(), kMostDecisions); ++i) {
+    sentences.push_back(changes[i].second);
+  }
+  return sentences;
+}
+
+std::optional<double> worst_error(const LayerRow& layer) {
+  if (!layer.runtime_error && !layer.source_error) return std::nullopt;
+  const double runtime = layer.runtime_error.value_or(0);
+  const double source = layer.source_error.value_or(0);
+  if (std::isnan(runtime) || std::isnan(source)) return std::numeric_limits<double>::infinity();
+  return std::max(runtime, source);
+}
+
+}  // namespace onnxwhy
