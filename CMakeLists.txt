@@ -20,7 +20,7 @@ include(cmake/layer.cmake)
 include(cmake/tables.cmake)
 
 # Each layer uses only those above it.
-add_layer(support PUBLIC fmt::fmt PRIVATE TBB::tbb indicators::indicators)
+add_layer(support PUBLIC fmt::fmt PRIVATE TBB::tbb)
 add_layer(tensor HOT PUBLIC support PRIVATE libzip::zip nlohmann_json::nlohmann_json)
 add_layer(report PUBLIC tensor PRIVATE nlohmann_json::nlohmann_json)
 add_layer(graph PUBLIC tensor PRIVATE ONNX::onnx protobuf::libprotobuf)
@@ -33,6 +33,7 @@ add_layer(repair PUBLIC diagnose)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(onnxwhy ${cli_sources})
 target_link_libraries(onnxwhy PRIVATE repair CLI11::CLI11)
+set_source_files_properties(src/cli/command.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 if(ONNXWHY_TESTS)
   enable_testing()

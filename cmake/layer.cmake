@@ -15,6 +15,6 @@ function(add_layer name)
   target_link_libraries(${name} PUBLIC ${LAYER_PUBLIC} PRIVATE ${LAYER_PRIVATE})
   if(LAYER_HOT)
     target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O2 -fvect-cost-model=dynamic>
-                           -fno-math-errno)
+                           -fno-math-errno -fopenmp-simd)
   endif()
 endfunction()

@@ -1,0 +1,10 @@
+#include "support/limits.h"
+
+namespace onnxwhy {
+
+Limits& limits() {
+  static Limits current;
+  return current;
+}
+
+}  // namespace onnxwhy
