@@ -1,0 +1,99 @@
+#include <filesystem>
+#include <fstream>
+
+#include "graph/onnx_file.h"
+#include "graph/proto.h"
+#include "support/error.h"
+
+namespace onnxwhy {
+namespace {
+
+/// Protobuf's limit is 2 GB; the rest is room for the nodes.
+constexpr int64_t kMostInlineBytes = int64_t{1900} << 20;
+/// Below this, writing the weights again costs less than a run, and every runtime can read the
+/// file.
+constexpr int64_t kMostRepeatedBytes = int64_t{16} << 20;
+/// Shape inference needs small tensors inside the file.
+constexpr int64_t kLeastExternalBytes = 4096;
+/// Runtimes map external data that starts on a page.
+constexpr int64_t kPageSize = 4096;
+
+int64_t bytes_in(const Tensor& tensor) { return tensor.size() * size_of(tensor.type()); }
+
+int64_t weight_bytes(const Model& model) {
+  int64_t total = 0;
+  for (const auto& [name, tensor] : model.graph.initializers) total += bytes_in(tensor);
+  return total;
+}
+
+std::string padding_after(int64_t size) {
+  std::string zeros((kPageSize - (size % kPageSize)) % kPageSize, '\0');
+  return zeros;
+}
+
+std::string file_name(const std::string& path) {
+  return std::filesystem::path(path).filename().string();
+}
+
+std::string serialized(const Model& model, const PlaceWeight& place) {
+  std::string bytes;
+  if (!encode_model(model, place).SerializeToString(&bytes))
+    fail("the graph passes protobuf's limit of 2 GB");
+  return bytes;
+}
+
+}  // namespace
+
+void save_model(const Model& model, const std::string& path) {
+  if (weight_bytes(model) <= kMostInlineBytes) return write_file(path, serialized(model, nullptr));
+
+  // An existing data file may belong to the model that is being replaced, or to the input.
+  std::string data_path = path + ".data";
+  for (int i = 2; std::filesystem::exists(data_path); ++i)
+    data_path = fmt::format("{}.{}.data", path, i);
+  AtomicFile data(data_path);
+  int64_t offset = 0;
+  AtomicFile file(path);
+  file.write(serialized(model, [&](const Tensor& tensor) -> std::optional<ExternalPlace> {
+    if (bytes_in(tensor) < kLeastExternalBytes) return std::nullopt;
+    const Bytes raw = raw_data_of(tensor);
+    const ExternalPlace place{file_name(data_path), offset, std::ssize(raw.data)};
+    const std::string padding = padding_after(place.length);
+    data.write(raw.data);
+    data.write(padding);
+    offset += place.length + std::ssize(padding);
+    return place;
+  }));
+  data.commit();
+  file.commit();
+}
+
+std::string VariantWriter::write(const Model& model, bool self_contained) {
+  std::string path = folder_.fresh(".onnx");
+  if (weight_bytes(model) <= (self_contained ? kMostInlineBytes : kMostRepeatedBytes)) {
+    write_file(path, serialized(model, nullptr));
+    return path;
+  }
+  if (weights_path_.empty()) weights_path_ = folder_.fresh(".weights");
+  std::ofstream weights(weights_path_, std::ios::binary | std::ios::app | std::ios::ate);
+  const std::string bytes =
+      serialized(model, [&](const Tensor& tensor) -> std::optional<ExternalPlace> {
+        if (bytes_in(tensor) < kLeastExternalBytes) return std::nullopt;
+        const auto memory = tensor.bytes().data;
+        const auto [entry, fresh] =
+            stored_.try_emplace({memory.data(), memory.size()}, Stored{tensor, weights.tellp()});
+        if (fresh || entry->second.tensor.type() != tensor.type()) {
+          entry->second = {tensor, weights.tellp()};
+          const Bytes raw = raw_data_of(tensor);
+          weights << raw.text() << padding_after(std::ssize(raw.data));
+        }
+        return ExternalPlace{file_name(weights_path_), entry->second.offset,
+                             ((tensor.size() * bits_of(tensor.type())) + 7) / 8};
+      });
+  if (!weights.flush())
+    fail("{}: cannot be written; the disk may be full (TMPDIR moves it)", weights_path_);
+  write_file(path, bytes);
+  return path;
+}
+
+}  // namespace onnxwhy
