@@ -1,0 +1,89 @@
+#include "cli/command.h"
+
+#include <CLI/CLI.hpp>
+#include <cstdio>
+
+#include "cli/commands.h"  // made by cmake/tables.cmake
+#include "cli/dispatch.h"
+#include "support/error.h"
+#include "support/limits.h"
+
+namespace onnxwhy {
+namespace {
+
+void declare_limits(CLI::App& app) {
+  const std::string group = "Limits";
+  Limits& bounds = limits();
+  app.add_option("--max-tensor-bytes", bounds.tensor_bytes, "The largest tensor")
+      ->group(group)
+      ->capture_default_str();
+  app.add_option("--max-loop-iterations", bounds.loop_iterations, "The longest Loop")
+      ->group(group)
+      ->capture_default_str();
+  app.add_option("--max-nesting", bounds.nesting, "The deepest subgraph or function call")
+      ->group(group)
+      ->capture_default_str();
+}
+
+}  // namespace
+
+void Arguments::option(const std::string& names, std::string& value, const std::string& placeholder,
+                       const std::string& help, bool required) {
+  const bool positional = !names.starts_with('-');
+  app_->add_option(names, value, help)
+      ->type_name(placeholder)
+      ->group(group_)
+      ->required(required || (positional && value.empty()));
+}
+
+void Arguments::option(const std::string& names, std::vector<std::string>& values,
+                       const std::string& placeholder, const std::string& help) {
+  app_->add_option(names, values, help)
+      ->type_name(placeholder)
+      ->group(group_)
+      ->allow_extra_args(!names.starts_with('-'));
+}
+
+void Arguments::option(const std::string& names, int64_t& value, const std::string& help) {
+  app_->add_option(names, value, help)->type_name("N")->group(group_);
+}
+
+void Arguments::option(const std::string& names, double& value, const std::string& help) {
+  app_->add_option(names, value, help)->type_name("X")->group(group_);
+}
+
+void Arguments::flag(const std::string& names, bool& value, const std::string& help) {
+  app_->add_flag(names, value, help)->group(group_);
+}
+
+int dispatch(int argc, char** argv) {
+  CLI::App app("Why do the outputs of my ONNX file differ?", "onnxwhy");
+  app.set_version_flag("--version", "onnxwhy " ONNXWHY_VERSION);
+  app.require_subcommand(0, 1);
+  app.footer("Start with:\n  onnxwhy check model.onnx --model net.py:build");
+  app.get_formatter()->enable_footer_formatting(false);
+
+  std::vector<std::pair<CLI::App*, Action>> actions;
+  for (const auto describe : kCommands) {
+    const Command command = describe();
+    CLI::App* parser = app.add_subcommand(command.name, command.summary);
+    parser->group(command.summary.empty() ? "" : "Commands");
+    parser->footer(command.examples.empty() ? "" : "Examples:\n" + command.examples);
+    Arguments arguments(*parser);
+    actions.emplace_back(parser, command.declare(arguments));
+    declare_limits(*parser);
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() == 0) return app.exit(error);
+    fail("{} (see --help)", error.what());
+  }
+  for (const auto& [parser, action] : actions) {
+    if (parser->parsed()) return action();
+  }
+  std::fputs(app.help().c_str(), stderr);
+  return kExitBadUsage;
+}
+
+}  // namespace onnxwhy
