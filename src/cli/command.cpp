@@ -17,6 +17,10 @@ void declare_limits(CLI::App& app) {
   app.add_option("--max-tensor-bytes", bounds.tensor_bytes, "The largest tensor")
       ->group(group)
       ->capture_default_str();
+  app.add_option("--max-expanded-bytes", bounds.expanded_bytes,
+                 "The most that a data file may unfold into at over 100 times its size")
+      ->group(group)
+      ->capture_default_str();
   app.add_option("--max-loop-iterations", bounds.loop_iterations, "The longest Loop")
       ->group(group)
       ->capture_default_str();

@@ -21,6 +21,7 @@ struct GivenInputs {
   std::vector<Argument> arguments;
   Feeds containers;                ///< sequences and optionals, by the file's names
   std::vector<std::string> notes;  ///< conversions made
+  std::vector<std::string> files;  ///< those that were read
 };
 
 /// Reads `options.files`, or, if there are none, makes seeded inputs that are valid for `graph`.

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tensor/tensor.h"
+
+namespace onnxwhy {
+
+/// One way to understand a file that can be understood in two.
+struct Reading {
+  Tensor tensor;
+  std::string meaning;  ///< "with decimal commas"
+};
+
+/// A tensor from a file, and what the file leaves unsaid about it.
+struct SavedTensor {
+  enum class Typing : uint8_t {
+    exact,    ///< the file names the type
+    numbers,  ///< numbers written as text, held as int64 or float64
+    bytes,    ///< bytes of an unknown type, held as uint8
+  };
+
+  std::string name;  ///< empty where only the position tells
+  Tensor tensor;
+  Typing typing = Typing::exact;
+  bool shaped = true;  ///< if not, the shape is only that of the lines and columns
+  /// Instead of `tensor`, where the file is ambiguous. Only a shape from elsewhere can decide.
+  std::vector<Reading> readings;
+};
+
+struct SavedTensors {
+  std::vector<SavedTensor> tensors;
+  std::vector<std::string> notes;  ///< what was skipped or assumed
+};
+
+}  // namespace onnxwhy

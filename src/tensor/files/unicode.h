@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace onnxwhy {
+
+/// Throws for a number that is no code point.
+void append_utf8(std::string& text, char32_t code);
+
+/// Nothing if `text` is not UTF-8.
+std::optional<std::u32string> decode_utf8(std::string_view text);
+
+}  // namespace onnxwhy

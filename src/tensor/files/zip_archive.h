@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "support/files.h"
+
+struct zip;
+
+namespace onnxwhy {
+
+bool is_zip(const Bytes& bytes);
+
+class ZipReader {
+ public:
+  /// Throws for a damaged archive, and for one that would expand beyond `limits()`.
+  explicit ZipReader(Bytes bytes);
+
+  /// Of the files, in the archive's order.
+  const std::vector<std::string>& names() const { return names_; }
+  bool contains(const std::string& name) const;
+  Bytes read(const std::string& name) const;
+
+ private:
+  Bytes bytes_;
+  std::shared_ptr<zip> archive_;
+  std::vector<std::string> names_;
+};
+
+struct ZipEntry {
+  std::string name;
+  std::vector<Bytes> pieces;  ///< the content is these, joined
+};
+
+/// Writes atomically and uncompressed. The same entries give the same bytes.
+void save_zip(const std::string& path, const std::vector<ZipEntry>& entries);
+
+}  // namespace onnxwhy

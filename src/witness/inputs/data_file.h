@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "tensor/files/saved_tensor.h"
+
+namespace onnxwhy {
+
+/// The tensors in a file of any form that we read. The content tells the form where it can, and
+/// else `extension` (".npy", in lower case) does.
+SavedTensors parse_data_file(const Bytes& bytes, std::string_view extension);
+
+/// The same from a path. Errors and notes name the file.
+SavedTensors read_data_file(const std::string& path);
+
+}  // namespace onnxwhy
