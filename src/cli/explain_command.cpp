@@ -10,8 +10,10 @@
 namespace onnxwhy {
 namespace {
 
+constexpr std::string_view kList = "list";
+
 int explain(const std::string& name) {
-  if (name.empty()) {
+  if (name == kList) {
     fmt::print("{}\nRun `onnxwhy explain CAUSE` for one of them.\n", cause_list());
     return 0;
   }
@@ -26,7 +28,7 @@ int explain(const std::string& name) {
 }
 
 Action declare(Arguments& arguments) {
-  const auto name = std::make_shared<std::string>();
+  const auto name = std::make_shared<std::string>(kList);
   arguments.option("cause", *name, "CAUSE", "A cause from a report; leave it out to list them all");
   return [name] { return explain(*name); };
 }

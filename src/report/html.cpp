@@ -1,11 +1,188 @@
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "report/excerpt.h"
+#include "report/json.h"
 #include "report/markup.h"
+#include "report/page.h"
+#include "report/page_script.h"
+#include "report/page_style.h"
+#include "report/picture.h"
 #include "report/render.h"
+#include "report/wording.h"
 
 namespace onnxwhy {
+namespace {
+
+using Json = ReportJson;
+
+/// A cell takes 16 bytes of the page, so its pictures stay within 2 MiB. Notebooks keep every page,
+/// and nobody studies those of a match, which get less.
+constexpr int64_t kCellsOnPage = 128 << 10;
+constexpr int64_t kCellsOnMatchingPage = 16 << 10;
+constexpr int64_t kCellsForTensor = 48 << 10;
+constexpr size_t kMostTensors = 8;
+
+std::string base64(const std::vector<float>& values) {
+  constexpr std::string_view kDigits =
+      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  std::string text;
+  uint32_t pending = 0;
+  int bits = 0;
+  for (const std::byte byte : std::as_bytes(std::span(values))) {
+    pending = (pending << 8U) | std::to_integer<uint32_t>(byte);
+    for (bits += 8; bits >= 6; bits -= 6) text += kDigits[(pending >> (bits - 6)) & 63U];
+  }
+  if (bits > 0) text += kDigits[(pending << (6 - bits)) & 63U];
+  return text;
+}
+
+Json axis_json(const Picture::Axis& axis) {
+  Json json;
+  json["axis"] = axis.axis;
+  json["length"] = axis.length;
+  json["step"] = axis.step;
+  json["cells"] = axis.cells();
+  return json;
+}
+
+Json picture_json(const Tensor& expected, const Tensor& actual, int64_t cells) {
+  const Picture picture = picture_of(expected, actual, cells);
+  Json json;
+  json["rows"] = axis_json(picture.rows);
+  json["columns"] = axis_json(picture.columns);
+  json["slice_count"] = picture.slice_count;
+  json["size"] = expected.size();
+  json["equal"] = picture.equal;
+  json["incomparable"] = picture.incomparable;
+  json["octaves"] = picture.octaves;
+  json["worst"]["index"] = picture.worst.index;
+  json["worst"]["expected"] = json_number(picture.worst.expected);
+  json["worst"]["actual"] = json_number(picture.worst.actual);
+  for (const Picture::Slice& slice : picture.slices) {
+    Json& entry = json["slices"].emplace_back();
+    entry["origin"] = slice.origin;
+    entry["largest"] = json_number(slice.largest);
+    entry["expected"] = base64(slice.expected);
+    entry["actual"] = base64(slice.actual);
+    entry["difference"] = base64(slice.difference);
+  }
+  return json;
+}
+
+bool can_draw(const Tensor& tensor) {
+  const DType type = tensor.type();
+  return tensor.size() > 0 && (is_float(type) || is_integer(type) || type == DType::boolean);
+}
+
+/// The findings' tensors, then the outputs that differ, then the others.
+std::vector<const TensorPair*> drawable_pairs(const Report& report) {
+  std::vector<const TensorPair*> pairs;
+  const auto add = [&](const TensorPair& pair) {
+    if (can_draw(pair.expected) && can_draw(pair.actual)) pairs.push_back(&pair);
+  };
+  for (const Finding& finding : report.findings) {
+    for (const TensorPair& pair : finding.tensors) add(pair);
+  }
+  std::set<std::string> differing;
+  for (const OutputRow& row : report.outputs) {
+    if (row.verdict != Verdict::match) differing.insert(row.name);
+  }
+  for (const bool differs : {true, false}) {
+    for (const TensorPair& pair : report.tensors) {
+      if (differing.contains(pair.name) == differs) add(pair);
+    }
+  }
+  return pairs;
+}
+
+Json pair_json(const TensorPair& pair, int64_t cells) {
+  Json json;
+  json["name"] = pair.name;
+  json["expected"]["from"] = display_path(pair.expected_from);
+  json["expected"]["type"] = describe(pair.expected);
+  json["actual"]["from"] = display_path(pair.actual_from);
+  json["actual"]["type"] = describe(pair.actual);
+  if (pair.expected.shape() == pair.actual.shape()) {
+    json["picture"] = picture_json(pair.expected, pair.actual, cells);
+  } else {
+    json["expected"]["picture"] = picture_json(pair.expected, pair.expected, cells / 2);
+    json["actual"]["picture"] = picture_json(pair.actual, pair.actual, cells / 2);
+  }
+  return json;
+}
+
+void add_tensors(Json& page, const Report& report) {
+  std::vector<const TensorPair*> pairs = drawable_pairs(report);
+  page["tensor_count"] = pairs.size();
+  pairs.resize(std::min(pairs.size(), kMostTensors));
+  const int64_t on_page = report.verdict == Verdict::match ? kCellsOnMatchingPage : kCellsOnPage;
+  page["tensors"] = Json::array();
+  for (const TensorPair* pair : pairs) {
+    const int64_t share = on_page / static_cast<int64_t>(pairs.size());
+    page["tensors"].push_back(pair_json(*pair, std::min(share, kCellsForTensor)));
+  }
+}
+
+void add_differences(Json& page, const Report& report) {
+  const DifferenceTable table = difference_table(report);
+  page["differences"]["columns"] = table.columns;
+  Json& rows = page["differences"]["rows"] = Json::array();
+  for (const auto& cells : table.rows) {
+    Json& row = rows.emplace_back();
+    for (const auto& [text, verdict] : cells) {
+      Json& cell = row.emplace_back();
+      cell["text"] = text;
+      cell["verdict"] = name_of(verdict);
+    }
+  }
+  page["decisions"] = changed_decisions(report);
+}
+
+/// The JSON report, with what a browser cannot work out from it. html/main.js reads it.
+Json page_data(const Report& report) {
+  Json page = json_of(report);
+  page["first_finding_leads"] = headline_of(report).cause.has_value();
+  page["model"] = display_path(report.model);
+  page["source"] = display_path(report.source);
+  page["runtime"] = display_path(report.runtime);
+  page["source_heading"] = source_to_file_heading(report);
+  page["runtime_heading"] = file_to_runtime_heading(report);
+  for (size_t i = 0; i < report.findings.size(); ++i) {
+    const Finding& finding = report.findings[i];
+    const Excerpt excerpt = excerpt_of(finding.place);
+    Json& entry = page["findings"][i];
+    entry["verdict"] = name_of(verdict_of(finding.cause));
+    entry["location"] = location_of(finding.place);
+    entry["first_line"] = excerpt.first_line;
+    entry["lines"] = excerpt.lines;
+  }
+  add_differences(page, report);
+  add_tensors(page, report);
+  return page;
+}
+
+/// Without a `<`, nothing in the data can end its <script> element.
+std::string inert(std::string_view json) {
+  std::string text;
+  text.reserve(json.size());
+  for (size_t at = json.find('<'); at != std::string_view::npos; at = json.find('<')) {
+    text.append(json.substr(0, at)).append("\\u003c");
+    json.remove_prefix(at + 1);
+  }
+  return text.append(json);
+}
+
+}  // namespace
 
 std::string render_html(const Report& report) {
-  return "<!doctype html>\n<meta charset=\"utf-8\">\n<title>onnxwhy</title>\n<pre>" +
-         escape_markup(render_terminal(report, /*color=*/false)) + "</pre>\n";
+  const std::string title = headline_of(report).code() + " " + display_path(report.model);
+  return fmt::format(
+      fmt::runtime(kPage), fmt::arg("title", escape_markup(title)), fmt::arg("style", kPageStyle),
+      fmt::arg("text", escape_markup(render_terminal(report, /*color=*/false))),
+      fmt::arg("data", inert(json_text(page_data(report), -1))), fmt::arg("script", kPageScript));
 }
 
 }  // namespace onnxwhy
