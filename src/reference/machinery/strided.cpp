@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "reference/machinery/axes.h"
+#include "reference/machinery/numbers.h"
 #include "reference/machinery/walk.h"
 #include "support/limits.h"
 #include "support/parallel.h"
@@ -104,10 +105,7 @@ Tensor Assembly::finish() {
 std::vector<Tensor> stored_alike(std::vector<Tensor> tensors) {
   bool alike = true;
   for (const Tensor& tensor : tensors) {
-    if (tensor.type() != tensors[0].type()) {
-      fail("the inputs must have one type, but are {} and {}", describe(tensors[0]),
-           describe(tensor));
-    }
+    require_same_type(tensors[0], tensor);
     alike &= tensor.stored() == tensors[0].stored();
   }
   if (!alike) {
