@@ -80,6 +80,16 @@ class WindowRuns {
     }
   }
 
+  /// Copies the inputs of a run.
+  void copy_run(const double* from, int64_t length, double* to) const {
+    const int64_t step = last_.stride;
+    if (step == 1) {
+      std::copy_n(from, length, to);
+    } else {
+      for (int64_t i = 0; i < length; ++i) to[i] = from[i * step];
+    }
+  }
+
   /// What a tap reads from one channel for the outputs from `begin` on, with zeros for padding.
   void unfold(const double* channel, int64_t tap, int64_t begin, std::span<double> into) const;
   /// The reverse: adds each value to the input that it stands for.
