@@ -10,6 +10,8 @@ namespace {
 
 /// About the pixels across one panel of the page.
 constexpr int64_t kLongestSide = 320;
+/// A single axis is cheap to draw, and the scores of a thousand classes should each get a bar.
+constexpr int64_t kLongestLine = 1024;
 /// More than anyone steps through.
 constexpr int64_t kMostSlices = 64;
 /// Detail is given up until this many slices fit: the colours of an image, or a few channels.
@@ -87,7 +89,7 @@ class Painter {
   void choose_steps(int64_t most_cells) {
     Picture::Axis& rows = picture_.rows;
     Picture::Axis& columns = picture_.columns;
-    for (int64_t side = kLongestSide; side >= 1; --side) {
+    for (int64_t side = rows.length == 1 ? kLongestLine : kLongestSide; side >= 1; --side) {
       rows.step = (rows.length + side - 1) / side;
       columns.step = (columns.length + side - 1) / side;
       if (rows.cells() * columns.cells() <= most_cells) return;

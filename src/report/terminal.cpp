@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <cmath>
 
 #include "report/console.h"
 #include "report/render.h"
@@ -104,7 +105,7 @@ void print_table(Console& out, const Table& table) {
 
 Styled error_cell(std::optional<double> max_abs, std::optional<double> error) {
   if (!error) return {max_abs ? brief(*max_abs) : "-"};
-  const std::string share = brief(*error) + "x";
+  const std::string share = brief(*error) + (std::isfinite(*error) ? "x" : "");
   return {max_abs ? fmt::format("{} ({})", brief(*max_abs), share) : share,
           *error <= 1 ? Style::plain : Style::red};
 }

@@ -11,3 +11,6 @@ foreach(layer support tensor report graph reference witness diagnose repair)
     add_test(NAME ${layer} COMMAND ${layer}_test --gtest_brief=1)
   endif()
 endforeach()
+
+target_link_libraries(report_test PRIVATE nlohmann_json::nlohmann_json)
+target_compile_definitions(report_test PRIVATE ONNXWHY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

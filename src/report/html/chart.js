@@ -50,7 +50,8 @@ function chartSeries(nodes, side, scale) {
   }
   const list = [...points];
   return list.length > 0 && svg("g", { class: `series ${side}` },
-    svg("path", { class: "trace", d: `M${list.join("L")}` }),
+    // The source's error is carried from node to node, and the runtime's is each node's own.
+    side === "source" && svg("path", { class: "trace", d: `M${list.join("L")}` }),
     svg("path", { d: `M${list.join("h0M")}h0`, "stroke-width": clamp(scale.pitch, 2.5, 8) }));
 }
 

@@ -80,6 +80,8 @@ function nodeBox(nodes, box) {
   const node = nodes.all[box.index];
   const state = node.worst == null ? "" : node.worst > 1 ? "beyond" : "within";
   const marks = [nodes.blamed.has(box.index) && "blamed", box.column === 0 && "selected"];
+  const error = node.worst == null ? "" : multiple(node.worst);
+  const room = Math.floor(16 - 0.9 * error.length);
   const choose = () => nodes.reveal(box.index);
   const follow = (next) => () => nodes.reveal(next[0] ?? box.index);
   return svg("g", {
@@ -93,9 +95,8 @@ function nodeBox(nodes, box) {
     svg("title", {}, node.node),
     svg("rect", { width: BOX.width, height: BOX.height, rx: 8 }),
     svg("text", { class: "operator", x: 11, y: 21 },
-      node.op_type.length > 11 ? `${node.op_type.slice(0, 10)}…` : node.op_type),
-    node.worst != null && svg("text",
-      { class: "error", x: BOX.width - 10, y: 21, "text-anchor": "end" }, multiple(node.worst)),
+      node.op_type.length > room ? `${node.op_type.slice(0, room - 1)}…` : node.op_type),
+    svg("text", { class: "error", x: BOX.width - 10, y: 21, "text-anchor": "end" }, error),
     svg("text", { class: "name", x: 11, y: 38 }, shortened(node.node, 20)));
 }
 
@@ -103,8 +104,8 @@ function nodeFacts(nodes, node) {
   const code = (text) => text && html("code", {}, text);
   const distance = ({ key, heading }) => {
     const largest = number(node[`${key}_max_abs`]);
-    return [heading, node[key] != null &&
-      [largest != null && `${figure(largest)}, `, `${multiple(node[key])} what rounding explains`]];
+    const share = `${multiple(node[key])} rounding`;
+    return [heading, node[key] != null && (largest == null ? share : `${figure(largest)} (${share})`)];
   };
   const line = node.file && `${node.file.split("/").pop()}${node.line ? `:${node.line}` : ""} `;
   return definitions([

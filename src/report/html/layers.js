@@ -12,7 +12,7 @@ function layerColumns(nodes) {
     text("Output", "tensor", "minmax(130px, 1.8fr)"),
     ...(nodes.all.some((node) => node.module) ? [text("Module", "module", "minmax(90px, 1.4fr)")] : []),
     ...nodes.sides.map(({ key, heading }) => ({
-      heading, key, width: "minmax(130px, 1.3fr)", isError: true,
+      heading, key, width: "minmax(150px, 1.3fr)", isError: true,
       show: (node) => multiple(node[key]),
     })),
   ];
@@ -44,7 +44,7 @@ class LayerTable {
     this.grid = html("div", {
       class: "card layers", role: "grid", tabindex: 0, "aria-label": "Nodes",
       style: `--columns:${this.columns.map((column) => column.width).join(" ")};` +
-        `--row:${ROW_HEIGHT}px;max-height:${(ROWS_IN_SIGHT + 1) * ROW_HEIGHT}px`,
+        `--row:${ROW_HEIGHT}px;max-height:${(ROWS_IN_SIGHT + 1) * ROW_HEIGHT + 2}px`,
       onscroll: () => this.draw(),
       onkeydown: keys({
         ArrowUp: move(-1), ArrowDown: move(1), Home: move(-Infinity), End: move(Infinity),
@@ -54,7 +54,7 @@ class LayerTable {
 
     this.update();
     nodes.listeners.push(() => this.follow());
-    onWidth(this.body, () => this.follow());
+    onWidth(this.body, () => this.follow(Math.floor(ROWS_IN_SIGHT / 2)));
   }
 
   sortBy({ key, isError }) {
@@ -91,12 +91,12 @@ class LayerTable {
     if (node) this.nodes.select(node.index);
   }
 
-  /** Scrolls the selected node into sight, with two rows around it. */
-  follow() {
+  /** Scrolls the selected node into sight, with `margin` rows around it. */
+  follow(margin = 0) {
     const position = this.position();
     if (position >= 0) {
       this.grid.scrollTop = clamp(this.grid.scrollTop,
-        (position + 3 - ROWS_IN_SIGHT) * ROW_HEIGHT, (position - 2) * ROW_HEIGHT);
+        (position + margin + 1 - ROWS_IN_SIGHT) * ROW_HEIGHT, (position - margin) * ROW_HEIGHT);
     }
     this.draw();
   }

@@ -25,7 +25,7 @@ function page(report) {
     html("header", { class: "bar" },
       html("span", { class: "logo" }, "onnx", html("b", {}, "why")),
       html("span", { class: "model" }, report.model), themeButton()),
-    html("main", {},
+    html("main", { class: report.verdict },
       summary(report, nodes),
       nodes.sides.length > 0 && errorChart(nodes),
       nodes.all.length > 0 && graphView(nodes),

@@ -17,13 +17,19 @@ function highlighted(line) {
   });
 }
 
+function indentOf(line) {
+  return line.search(/[^ ]/);
+}
+
+function dedented(lines) {
+  const shared = Math.min(...lines.map(indentOf).filter((indent) => indent >= 0));
+  return lines.map((line) => line.slice(shared));
+}
+
 function sourceLines(finding) {
-  const indentOf = (line) => line.search(/[^ ]/);
-  const shared = Math.min(...finding.lines.filter(Boolean).map(indentOf));
   const row = (kind, number, content) =>
     html("div", { class: `line ${kind}` }, html("span", { class: "gutter" }, number), content);
-  return finding.lines.map((whole, i) => {
-    const line = whole.slice(shared);
+  return dedented(finding.lines).map((line, i) => {
     const number = finding.first_line + i;
     const blamed = number === (finding.line ?? 0);
     const indent = `margin-left:${Math.max(0, indentOf(line))}ch`;
@@ -57,7 +63,7 @@ function placeCard(finding, nodes) {
 function remark(text) {
   if (!text) return null;
   const [first, ...rest] = text.trimEnd().split("\n");
-  const code = rest.join("\n").replace(/^\n+/, "");
+  const code = dedented(rest).join("\n").replace(/^\n+/, "");
   return [html("p", {}, prose(first)), code && html("pre", { tabindex: 0 }, code)];
 }
 
