@@ -99,7 +99,8 @@ function histogram(picture, width) {
     return count > 0 && [
       svg("rect", { class: kind, rx: 2, ...box },
         svg("title", {}, `${counted(count, "element")} ${meaning}`)),
-      size > 7 * String(count).length && label(left + size / 2 - 1, box.y - 4, String(count)),
+      (count === most || size > 7 * String(most).length) &&
+        label(left + size / 2 - 1, box.y - 4, String(count)),
     ];
   };
 

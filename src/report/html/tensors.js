@@ -95,8 +95,8 @@ function distribution(pair) {
   onWidth(plot, (width) => fill(plot, histogram(pair.picture, width)));
   const value = (side) => `${figure(number(worst[side]), 9)} in ${pair[side].from}`;
   return [plot, html("p", { class: "hint" },
-    `${(size - equal).toLocaleString("en")} of ${counted(size, "element")} differ, counted here by ` +
-    `how much. The worst is [${worst.index.join(", ")}]: ${value("expected")}, ${value("actual")}.`,
+    `${(size - equal).toLocaleString("en")} of ${counted(size, "element")} differ; the bars count ` +
+    `them on a logarithmic scale. The worst is [${worst.index.join(", ")}]: ${value("expected")}, ${value("actual")}.`,
     rows.step * columns.step > 1 &&
       ` A cell above shows the worst of ${rows.step} × ${columns.step} elements.`)];
 }
