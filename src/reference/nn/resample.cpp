@@ -56,11 +56,6 @@ int64_t nearest_index(const ResizedAxis& axis, Nearest mode, double coordinate) 
   return static_cast<int64_t>(std::clamp(whole, 0.0, static_cast<double>(axis.input - 1)));
 }
 
-struct Tap {
-  int64_t index;
-  double weight;
-};
-
 void add_filter_taps(const ResizedAxis& axis, const Resampling& how, double coordinate,
                      std::vector<Tap>& taps) {
   const double narrowing = how.antialias ? std::min(axis.gain / axis.per, 1.0) : 1;

@@ -53,6 +53,12 @@ struct ResizedAxis {
 /// Resize, one axis after the other. Integers are rounded once, at the end.
 Tensor resample(const Tensor& x, const std::vector<ResizedAxis>& axes, const Resampling& how);
 
+/// One term of an interpolation.
+struct Tap {
+  int64_t index;
+  double weight;
+};
+
 /// Keys' cubic convolution kernel.
 double cubic_weight(double distance, double a);
 

@@ -1,0 +1,101 @@
+#include "reference/nn/attention.h"
+
+#include <limits>
+
+#include "reference/machinery/axes.h"
+#include "reference/machinery/broadcast.h"
+#include "reference/machinery/strided.h"
+#include "reference/nn/checks.h"
+
+namespace onnxwhy {
+namespace {
+
+constexpr double kMasked = -std::numeric_limits<double>::infinity();
+
+enum Input : uint8_t { kQuery, kKey, kValue, kMask, kPastKey, kPastValue, kKeyLengths };
+
+Tensor with_heads(const Tensor& x, const Node& node, std::string_view attribute) {
+  return x.rank() == 3 ? split_heads(x, node.integer(attribute)) : x;
+}
+
+/// A mask that is too short hides the remaining keys. Before opset 24, a length of 1 broadcasts.
+Tensor mask_for(const Tensor& mask, int64_t keys, int opset) {
+  if (mask.rank() == 0 || mask.dim(-1) >= keys || (mask.dim(-1) == 1 && opset < 24)) return mask;
+  if (is_integer(mask.type())) fail<Unsupported>("an integer mask cannot be padded with -inf");
+  const Shape rest = with_size(mask.shape(), mask.rank() - 1, keys - mask.dim(-1));
+  const double hidden = mask.type() == DType::boolean ? 0 : kMasked;
+  return concatenate({mask, Tensor::filled(mask.type(), rest, hidden)}, mask.rank() - 1);
+}
+
+Kernel attention(const Node& node) {
+  AttentionOptions fixed{.softcap = node.real("softcap", 0.0F)};
+  if (node.has("scale")) fixed.scale = node.real("scale");
+  if (wants_output(node, 3)) {
+    const int64_t stage = node.integer("qk_matmul_output_mode", 0);
+    if (stage < 0 || stage > 3) fail("qk_matmul_output_mode must be 0 to 3, but is {}", stage);
+    fixed.keep = static_cast<AttentionOptions::Stage>(stage);
+  }
+  const bool causal = node.flag("is_causal");
+
+  return [&node, fixed, causal](const Inputs& in) -> Values {
+    if (in.has(kPastKey) != in.has(kPastValue)) fail("past_key and past_value go together");
+    const Tensor queries = with_heads(in[kQuery], node, "q_num_heads");
+    const Tensor keys =
+        append_to_cache(optional_input(in, kPastKey), with_heads(in[kKey], node, "kv_num_heads"));
+    const Tensor values = append_to_cache(optional_input(in, kPastValue),
+                                          with_heads(in[kValue], node, "kv_num_heads"));
+    require_shape(optional_input(in, kKeyLengths), {queries.dim(0)}, "nonpad_kv_seqlen");
+    const Shape lengths = in.has(kKeyLengths) ? in[kKeyLengths].integer_list() : Shape();
+    const int64_t past = in.has(kPastKey) ? in[kPastKey].dim(2) : 0;
+
+    AttentionOptions options = fixed;
+    if (in.has(kMask)) options.bias = mask_for(in[kMask], keys.dim(2), node.opset);
+    options.mask = [&](const Query& query, std::span<double> scores) {
+      int64_t visible = std::ssize(scores);
+      if (causal) visible = std::min(visible, past + query.position + 1);
+      if (!lengths.empty()) visible = std::clamp<int64_t>(lengths[query.batch], 0, visible);
+      std::fill(scores.begin() + visible, scores.end(), kMasked);
+    };
+    const Attended result = attend(queries, keys, values, options);
+    return {in[kQuery].rank() == 3 ? merge_heads(result.output) : result.output, keys, values,
+            options.keep ? result.scores : Value()};
+  };
+}
+
+Kernel rotary_embedding(const Node& node) {
+  const bool interleaved = node.flag("interleaved");
+  const int64_t rotated = node.integer("rotary_embedding_dim", 0);
+  return [&node, interleaved, rotated](const Inputs& in) -> Values {
+    const Tensor x = with_heads(in[0], node, "num_heads");
+    require_rank(x, 4, "X");
+    const int64_t width = rotated == 0 ? x.dim(3) : rotated;
+    const int64_t pairs = in[1].dim(-1);
+    if (width % 2 != 0 || pairs != width / 2) {
+      fail("cos_cache {} does not hold half of the {} rotated values", describe(in[1]), width);
+    }
+    const Shape tokens{x.dim(0), x.dim(2)};
+    Tensor y;
+    if (in.has(3)) {
+      y = rotate(x, in[1], in[2], broadcast_to(in[3], tokens).integers(), pairs, interleaved);
+    } else {
+      const auto by_token = [&](const Tensor& cache) {
+        return broadcast_to(cache, {tokens[0], tokens[1], pairs})
+            .reshaped({count_of(tokens), pairs});
+      };
+      const Shape rows = all_axes(x.size() == 0 ? 0 : count_of(tokens));
+      y = rotate(x, by_token(in[1]), by_token(in[2]), rows, pairs, interleaved);
+    }
+    return {in[0].rank() == 3 ? merge_heads(y) : y};
+  };
+}
+
+}  // namespace
+
+std::vector<Operator> attention_operators() {
+  return {
+      {"Attention", attention, Rounding::composite},
+      {"RotaryEmbedding", rotary_embedding, Rounding::composite},
+  };
+}
+
+}  // namespace onnxwhy
