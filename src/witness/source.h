@@ -18,6 +18,13 @@ struct Argument {
   Tensor tensor;
 };
 
+/// A Python number among the user's inputs. The tracing exporter makes it an input of the file,
+/// and the other one a constant. The model always gets the user's value.
+struct ScalarArgument {
+  Argument argument;       ///< float64, int64 or bool, of rank 0
+  int tensors_before = 0;  ///< its place among the tensors
+};
+
 struct ModuleInfo {
   std::string name;  ///< as in `named_modules()`
   std::string type;  ///< "BatchNorm1d"
@@ -31,6 +38,7 @@ struct SourceInfo {
   std::vector<ModuleInfo> modules;
   Site entry;  ///< the `def forward` line
   std::map<std::string, std::string> environment;
+  std::vector<ScalarArgument> scalars;
 };
 
 /// One experiment. Whatever it says, the model, its state and the generators are put back after it.

@@ -1,0 +1,27 @@
+"""Finds out why an ONNX file's outputs differ from its PyTorch model's.
+
+Names are imported on first use, so that the console launcher starts without NumPy.
+"""
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ._api import assert_match, check
+    from ._errors import Error
+    from ._report import Finding, Report
+
+__version__ = "0.1.0"
+__all__ = ["Error", "Finding", "Report", "assert_match", "check"]
+
+_HOMES = {"Error": "_errors", "Finding": "_report", "Report": "_report"}
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module("." + _HOMES.get(name, "_api"), __name__), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

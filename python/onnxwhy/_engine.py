@@ -1,0 +1,38 @@
+"""Where the engine is and what it is told. The launcher imports this, so it must stay light."""
+
+import os
+import sys
+
+from ._errors import Error
+
+_PACKAGE = os.path.dirname(os.path.abspath(__file__))
+
+
+def engine_path() -> str:
+    path = os.environ.get("ONNXWHY_ENGINE") or os.path.join(_PACKAGE, "bin", "onnxwhy")
+    if not os.path.isfile(path):
+        raise Error(f"the engine is not at {path}: reinstall onnxwhy, or set ONNXWHY_ENGINE")
+    return path
+
+
+def engine_environment() -> dict[str, str]:
+    """Our environment, and where the engine finds the user's Python and ONNX Runtime."""
+    environment = dict(os.environ, ONNXWHY_PACKAGE=_PACKAGE)
+    python = environment.setdefault("ONNXWHY_PYTHON", sys.executable)
+    if python == sys.executable and (library := _onnxruntime_library()):
+        environment.setdefault("ONNXWHY_ONNXRUNTIME", library)
+    return environment
+
+
+def _onnxruntime_library() -> str | None:
+    from importlib.util import find_spec
+
+    try:
+        spec = find_spec("onnxruntime")
+        if spec is None or spec.origin is None:
+            return None
+        folder = os.path.join(os.path.dirname(spec.origin), "capi")
+        name = max(name for name in os.listdir(folder) if name.startswith("libonnxruntime.so"))
+    except (OSError, ValueError):  # too old to ship one
+        return None
+    return os.path.join(folder, name)

@@ -1,0 +1,1 @@
+"""Observes PyTorch models. Nothing outside this package imports torch."""

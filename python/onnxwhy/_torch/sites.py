@@ -1,0 +1,103 @@
+"""Where in the user's code a run is."""
+
+from __future__ import annotations
+
+import inspect
+import linecache
+import sys
+import traceback
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from types import CodeType, FrameType
+from typing import Any, NamedTuple
+
+from .._protocol import Json
+from .._user_code import is_user_file
+
+
+class Site(NamedTuple):
+    file: str = ""
+    line: int = 0
+    function: str = ""
+    module: str = ""
+
+    def encode(self) -> Json:
+        code = linecache.getline(self.file, self.line).rstrip()
+        return {**self._asdict(), "code": code}
+
+
+def _function_name(code: CodeType) -> str:
+    return str(getattr(code, "co_qualname", code.co_name)).rpartition("<locals>.")[2]
+
+
+def call_model(model: Any, args: list[Any], keywords: dict[str, Any]) -> Any:
+    """The frames above this one are the caller's, and no place of the model's."""
+    return model(*args, **keywords)
+
+
+class Locator:
+    """Reads the stack, which needs no hooks and also sees a `forward` that is called directly."""
+
+    def __init__(self, modules: Mapping[str, object]) -> None:
+        self._names = {id(module): name for name, module in modules.items()}
+
+    def here(self) -> Site:
+        return self.of(sys._getframe(1))
+
+    def of(self, innermost: FrameType) -> Site:
+        frame: FrameType | None = innermost
+        user: FrameType | None = None
+        module: str | None = None
+        while (
+            frame and frame.f_code is not call_model.__code__ and not (user and module is not None)
+        ):
+            code = frame.f_code
+            if user is None and is_user_file(code.co_filename):
+                user = frame
+            if module is None and code.co_argcount and code.co_varnames[0] == "self":
+                module = self._names.get(id(frame.f_locals.get("self")))
+            frame = frame.f_back
+        if user is None:
+            return Site(module=module or "")
+        code = user.f_code
+        return Site(code.co_filename, user.f_lineno or 0, _function_name(code), module or "")
+
+    def of_error(self, error: BaseException) -> Site:
+        site, module = Site(), ""
+        for frame, line in traceback.walk_tb(error.__traceback__):
+            module = self._names.get(id(frame.f_locals.get("self")), module)
+            if is_user_file(frame.f_code.co_filename):
+                site = Site(frame.f_code.co_filename, line or 0, _function_name(frame.f_code))
+        return site._replace(module=module)
+
+
+def definition_of(function: Any) -> Site:
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    if code is None or not is_user_file(code.co_filename):
+        return Site()
+    # The code starts at its first decorator.
+    lines = linecache.getlines(code.co_filename)[code.co_firstlineno - 1 :]
+    decorated = bool(lines) and lines[0].lstrip().startswith("@")
+    skipped = (i for i, line in enumerate(lines) if line.lstrip().startswith("def "))
+    line = code.co_firstlineno + (next(skipped, 0) if decorated else 0)
+    return Site(code.co_filename, line, _function_name(code))
+
+
+@contextmanager
+def on_user_lines(observe: Callable[[FrameType, str], None]) -> Iterator[None]:
+    """Calls `observe(frame, event)` for each "line" and "return" in the user's files."""
+
+    def in_user_code(frame: FrameType, event: str, _: object) -> Any:
+        if event in ("line", "return"):
+            observe(frame, event)
+        return in_user_code
+
+    def on_call(frame: FrameType, *_: object) -> Any:
+        return in_user_code if is_user_file(frame.f_code.co_filename) else None
+
+    previous = sys.gettrace()
+    sys.settrace(on_call)
+    try:
+        yield
+    finally:
+        sys.settrace(previous)

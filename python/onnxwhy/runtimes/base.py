@@ -1,0 +1,92 @@
+"""What every runtime shares: the protocol's requests, sessions that are kept, and failures."""
+
+from __future__ import annotations
+
+import os
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from .._errors import Error, describe
+from .._protocol import Json
+from .._values import decode_value, encode_value, is_tensor
+from .cpu import cpu_features
+
+Session = Callable[[dict[str, Any], list[str]], Any]
+"""Takes the feeds and the outputs' names; returns a sequence in that order, or a mapping."""
+
+
+def file_identity(path: str) -> str:
+    """Tells a file from a namesake on another machine, and from its own earlier version."""
+    if not os.path.isfile(path):
+        return ""
+    status = os.stat(path)
+    return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}"
+
+
+class Runtime(ABC):
+    name: str
+    takes_provider = False
+    _kept: tuple[object, Session] | None = None
+
+    @abstractmethod
+    def load(self, path: Path, settings: Json) -> Session:
+        """`settings` is the "session" of a `run_runtime` request. Raise to refuse the file."""
+
+    def environment(self) -> dict[str, str]:
+        """Versions, and whatever else decides the results."""
+        return {}
+
+    def log(self) -> list[str]:
+        return []
+
+    def describe(self) -> Json:
+        environment = {**self.environment(), "cpu_features": cpu_features()}
+        return {
+            "name": self.name,
+            "takes_provider": self.takes_provider,
+            "environment": environment,
+        }
+
+    def answer(self, request: Json) -> Json:
+        feeds = {feed["name"]: decode_value(feed.get("value")) for feed in request["feeds"]}
+        names = request["outputs"]
+        status = "refused"
+        try:
+            session = self._session(request)
+            status = "raised"
+            started = time.perf_counter()
+            results = session(feeds, names)
+            seconds = time.perf_counter() - started
+            outputs = [encode_value(value) for value in _in_order(results, names)]
+        except (Exception, SystemExit) as error:
+            if status == "refused" and isinstance(error, Error):  # bad usage, not the file
+                raise
+            return {"status": status, "message": describe(error), "log": self.log()}
+        return {"status": "ok", "outputs": outputs, "seconds": seconds, "log": self.log()}
+
+    def _session(self, request: Json) -> Session:
+        path, settings = request["path"], request["session"]
+        key = (path, file_identity(path), settings)
+        if self._kept is not None and self._kept[0] == key:
+            session, self._kept = self._kept[1], None
+        else:
+            session = self.load(Path(path), settings)
+        if request["keep_session"]:
+            self._kept = (key, session)
+        return session
+
+
+def _in_order(results: Any, names: list[str]) -> Sequence[Any]:
+    if isinstance(results, Mapping):
+        if missing := [name for name in names if name not in results]:
+            raise ValueError(f"the runtime returned no output `{missing[0]}`")
+        return [results[name] for name in names]
+    if results is None or isinstance(results, (str, bytes, int, float)):
+        raise TypeError(f"the runtime returned {results!r:.40}, not a sequence or a mapping")
+    values = [results] if is_tensor(results) else list(results)
+    if len(values) != len(names):
+        raise ValueError(f"the runtime returned {len(values)} outputs for the file's {len(names)}")
+    return values

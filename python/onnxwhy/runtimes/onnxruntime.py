@@ -1,0 +1,101 @@
+"""ONNX Runtime through its Python package: for providers, and for releases with no library."""
+
+from __future__ import annotations
+
+import io
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import Any
+
+import onnxruntime as ort
+
+from .._errors import Error, describe
+from .._protocol import Json
+from .base import Runtime, Session
+
+_CPU = "CPUExecutionProvider"
+_VERBOSE, _FATAL = 0, 4
+_DISABLED = "optimization.disable_specified_optimizers"
+_LEVELS = {
+    "none": ort.GraphOptimizationLevel.ORT_DISABLE_ALL,
+    "basic": ort.GraphOptimizationLevel.ORT_ENABLE_BASIC,
+    "extended": ort.GraphOptimizationLevel.ORT_ENABLE_EXTENDED,
+    "all": ort.GraphOptimizationLevel.ORT_ENABLE_ALL,
+}
+
+
+class OnnxRuntime(Runtime):
+    name = "onnxruntime"
+
+    def __init__(self) -> None:
+        ort.disable_telemetry_events()
+        self._log: list[str] = []
+
+    def environment(self) -> dict[str, str]:
+        return {"onnxruntime": ort.__version__}
+
+    def describe(self) -> Json:
+        return {**super().describe(), "tunable": True, "providers": ort.get_available_providers()}
+
+    def log(self) -> list[str]:
+        return self._log
+
+    def load(self, path: Path, settings: Json) -> Session:
+        providers = [(p["name"], p["options"]) for p in settings["providers"]] or [(_CPU, {})]
+        if "CUDAExecutionProvider" in dict(providers) and hasattr(ort, "preload_dlls"):
+            ort.preload_dlls()
+        disabled = {
+            *settings["disabled_optimizers"],
+            *settings["entries"].get(_DISABLED, "").split(";"),
+        }
+        with self._logging(), redirect_stdout(io.StringIO()):
+            session = ort.InferenceSession(
+                str(path),
+                _options(settings),
+                providers=providers,
+                disabled_optimizers=disabled - {""},  # old releases know only this way
+            )
+        session.disable_fallback()  # or a run that fails is silently repeated on the CPU
+        quiet = ort.RunOptions()
+        quiet.log_severity_level = _FATAL
+
+        def run(feeds: dict[str, Any], names: list[str]) -> Any:
+            return session.run(names, {k: v for k, v in feeds.items() if v is not None}, quiet)
+
+        return run
+
+    @contextmanager
+    def _logging(self) -> Iterator[None]:
+        """The package logs to stderr and nowhere else."""
+        stderr = os.dup(2)
+        with tempfile.TemporaryFile("w+", errors="replace") as file:
+            os.dup2(file.fileno(), 2)
+            try:
+                yield
+            finally:
+                os.dup2(stderr, 2)
+                os.close(stderr)
+                file.seek(0)
+                lines = (line.replace("\x1b[m", "").strip() for line in file)
+                self._log = [line for line in lines if "modified: " in line or "placed on" in line]
+
+
+def _options(settings: Json) -> Any:
+    options = ort.SessionOptions()
+    options.graph_optimization_level = _LEVELS[settings["level"]]
+    options.intra_op_num_threads = settings["threads"]
+    options.enable_cpu_mem_arena = False
+    options.log_severity_level = _VERBOSE if settings["log"] else _FATAL
+    options.optimized_model_filepath = settings["save_optimized_to"]
+    for key, value in settings["entries"].items():
+        if key != _DISABLED:
+            options.add_session_config_entry(key, value)
+    for library in settings["custom_op_libraries"]:
+        try:
+            options.register_custom_ops_library(library)
+        except Exception as error:
+            raise Error(f"onnxruntime cannot load {library}: {describe(error)}") from error
+    return options

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "witness/ort/library.h"
+#include "witness/protocol/json.h"
+
+namespace onnxwhy {
+
+/// One file, loaded by ONNX Runtime. What the runtime refuses is thrown as an OrtFailure.
+class Session {
+ public:
+  /// `settings` is the "session" of a `run_runtime` request.
+  Session(const OrtLibrary& ort, const std::string& path, const Json& settings);
+
+  /// What loading logged, if the settings asked.
+  const std::vector<std::string>& log() const { return log_; }
+  Values run(const Feeds& feeds, const std::vector<std::string>& outputs) const;
+
+ private:
+  const OrtLibrary* ort_;
+  std::shared_ptr<OrtSession> session_;
+  std::vector<std::string> log_;
+};
+
+}  // namespace onnxwhy

@@ -1,0 +1,249 @@
+#include "witness/protocol/process.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <system_error>
+
+#include "witness/connect.h"
+#include "witness/protocol/channel.h"
+
+namespace onnxwhy {
+namespace {
+
+constexpr int kSocketBufferBytes = 4 << 20;
+constexpr size_t kTailBytes = 1500;
+constexpr int kLifelineDescriptor = 9;  // the highest that every shell passes on untouched
+// A child's own children can hold its socket open, so its death is also looked for this often.
+constexpr int kLivenessMilliseconds = 100;
+constexpr double kLongestTimeoutSeconds = 1e9;  // more would overflow the clock
+
+// A fixed table, because a signal handler reads it.
+std::array<std::atomic<int>, 64> live_groups;
+
+void replace_group(int from, int to) {
+  for (auto& slot : live_groups) {
+    int expected = from;
+    if (slot.compare_exchange_strong(expected, to)) return;
+  }
+}
+
+[[noreturn]] void cannot_start(const std::string& what, int code) {
+  fail("cannot start `{}`: {}", what, std::generic_category().message(code));
+}
+
+struct Ends {
+  Descriptor ours;
+  Descriptor theirs;
+};
+
+Ends socket_pair(const std::string& program) {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    cannot_start(program, errno);
+  }
+  for (const int end : ends) {
+    setsockopt(end, SOL_SOCKET, SO_SNDBUF, &kSocketBufferBytes, sizeof kSocketBufferBytes);
+  }
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+Ends make_pipe(const std::string& program, bool we_read) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) cannot_start(program, errno);
+  return {Descriptor(ends[we_read ? 0 : 1]), Descriptor(ends[we_read ? 1 : 0])};
+}
+
+int spawn(const std::vector<std::string>& command, int socket, int errors, int lifeline) {
+  std::vector<char*> argv;
+  argv.reserve(command.size() + 1);
+  for (const std::string& word : command) argv.push_back(const_cast<char*>(word.c_str()));
+  argv.push_back(nullptr);
+
+  // A copy above the target, since dup2 onto itself would leave close-on-exec set.
+  const Descriptor high_lifeline(fcntl(lifeline, F_DUPFD_CLOEXEC, kLifelineDescriptor + 1));
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, socket, STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, high_lifeline.get(), kLifelineDescriptor);
+
+  sigset_t none;
+  sigset_t all;
+  sigemptyset(&none);
+  sigfillset(&all);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigmask(&attributes, &none);
+  posix_spawnattr_setsigdefault(&attributes, &all);
+  posix_spawnattr_setflags(&attributes,
+                           POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+
+  pid_t pid = -1;
+  const int code = posix_spawnp(&pid, argv[0], &actions, &attributes, argv.data(), environ);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  if (code != 0) cannot_start(command[0], code);
+  return pid;
+}
+
+// The kernel kills the group when the pipe's other end closes, however we die. PR_SET_PDEATHSIG
+// would reach the child alone, and would fire when the thread that started it ends.
+void kill_group_on_hangup(int read_end, int group) {
+  fcntl(read_end, F_SETOWN, -group);
+  fcntl(read_end, F_SETSIG, SIGKILL);
+  fcntl(read_end, F_SETFL, O_ASYNC);
+}
+
+std::string describe_signal(int number) {
+  static constexpr std::array<std::pair<int, const char*>, 12> kNames{{
+      {SIGSEGV, "SIGSEGV (segmentation fault)"},
+      {SIGABRT, "SIGABRT (aborted)"},
+      {SIGKILL, "SIGKILL (from outside, or for lack of memory)"},
+      {SIGFPE, "SIGFPE (arithmetic fault)"},
+      {SIGILL, "SIGILL (illegal instruction)"},
+      {SIGBUS, "SIGBUS (bus error)"},
+      {SIGTRAP, "SIGTRAP"},
+      {SIGTERM, "SIGTERM"},
+      {SIGINT, "SIGINT"},
+      {SIGHUP, "SIGHUP"},
+      {SIGPIPE, "SIGPIPE"},
+      {SIGXFSZ, "SIGXFSZ (file too large)"},
+  }};
+  for (const auto& [known, name] : kNames) {
+    if (known == number) return name;
+  }
+  return fmt::format("signal {}", number);
+}
+
+}  // namespace
+
+Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
+  std::swap(number_, other.number_);
+  return *this;
+}
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) close(number_);
+}
+
+Process::Process(const std::vector<std::string>& command) {
+  Ends socket = socket_pair(command.at(0));
+  Ends errors = make_pipe(command[0], /*we_read=*/true);
+  Ends lifeline = make_pipe(command[0], /*we_read=*/false);
+  pid_ = spawn(command, socket.theirs.get(), errors.theirs.get(), lifeline.theirs.get());
+  replace_group(0, pid_);
+  kill_group_on_hangup(lifeline.theirs.get(), pid_);
+  fcntl(errors.ours.get(), F_SETFL, O_NONBLOCK);
+  socket_ = std::move(socket.ours);
+  errors_ = std::move(errors.ours);
+  lifeline_ = std::move(lifeline.ours);
+}
+
+// NOLINTNEXTLINE(bugprone-exception-escape): `end` throws only when memory runs out
+Process::~Process() { end(0); }
+
+void Process::set_timeout(double seconds) {
+  const std::chrono::duration<double> span(seconds > 0 ? std::min(seconds, kLongestTimeoutSeconds)
+                                                       : kLongestTimeoutSeconds);
+  deadline_ = Clock::now() + std::chrono::duration_cast<Clock::duration>(span);
+}
+
+bool Process::has_exited() const {
+  siginfo_t info{};
+  // Left unreaped, so that its group's number cannot be reused before the group is killed.
+  return waitid(P_PID, pid_, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+}
+
+bool Process::drain_errors() {
+  std::array<char, 64 << 10> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  const ssize_t size = read(errors_.get(), buffer.data(), buffer.size());
+  if (size == 0) errors_ = Descriptor();
+  if (size <= 0) return false;
+  tail_.append(buffer.data(), size);
+  if (tail_.size() > kTailBytes) tail_.erase(0, tail_.size() - kTailBytes);
+  return true;
+}
+
+bool Process::poll_once(short events, int milliseconds) {
+  std::array<pollfd, 2> watched{{{.fd = events != 0 ? socket_.get() : -1, .events = events},
+                                 {.fd = errors_.get(), .events = POLLIN}}};
+  poll(watched.data(), watched.size(), milliseconds);
+  if (watched[1].revents != 0) drain_errors();
+  return watched[0].revents != 0;
+}
+
+void Process::wait(short events) {
+  while (true) {
+    if (Clock::now() > deadline_) throw TimedOut();
+    if (poll_once(events, kLivenessMilliseconds)) return;
+    if (has_exited() && !poll_once(events, 0)) throw ChannelClosed();
+  }
+}
+
+std::string Process::end(double grace) {
+  if (pid_ < 0) return fate_;
+  shutdown(socket_.get(), SHUT_WR);
+  if (grace > 0) {
+    set_timeout(grace);
+    while (!has_exited() && Clock::now() < deadline_) poll_once(0, 1);
+  }
+  const bool by_itself = has_exited();
+  kill(-pid_, SIGKILL);
+  kill(pid_, SIGKILL);  // in case it left its group
+  replace_group(pid_, 0);
+  int status = 0;
+  while (waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
+  }
+  pid_ = -1;
+  drain_errors();
+  if (!by_itself) {
+    fate_ = "closed its connection";
+  } else if (WIFSIGNALED(status)) {
+    fate_ = "was killed by " + describe_signal(WTERMSIG(status));
+  } else {
+    fate_ = fmt::format("exited with code {}", WEXITSTATUS(status));
+  }
+  return fate_;
+}
+
+std::string Process::last_words() const {
+  std::string words = tail_.substr(0, tail_.find_last_not_of(" \r\n") + 1);
+  if (tail_.size() == kTailBytes) words.erase(0, words.find('\n') + 1);
+  return words;
+}
+
+std::string output_of(const std::vector<std::string>& command, double timeout_seconds) {
+  try {
+    Process process(command);
+    process.set_timeout(timeout_seconds);
+    std::string output;
+    std::array<char, 4096> buffer{};
+    while (true) {
+      process.wait(POLLIN);
+      const ssize_t size = read(process.socket(), buffer.data(), buffer.size());
+      if (size <= 0) return output;
+      output.append(buffer.data(), size);
+    }
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+void kill_workers() {
+  for (const auto& slot : live_groups) {
+    if (const int group = slot.load(); group > 0) kill(-group, SIGKILL);
+  }
+}
+
+}  // namespace onnxwhy

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "support/error.h"
+
+namespace onnxwhy {
+
+class TimedOut : public Error {
+ public:
+  TimedOut() : Error("no answer in time") {}
+};
+
+/// An open file descriptor, closed with this object.
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept;
+  ~Descriptor();
+
+  int get() const { return number_; }
+
+ private:
+  int number_;
+};
+
+/// A child in a process group of its own. The group is killed with this object or this process.
+class Process {
+ public:
+  /// Searches PATH. Throws an Error if the program cannot be started.
+  explicit Process(const std::vector<std::string>& command);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process();
+
+  /// A socket that is the child's stdin and stdout.
+  int socket() const { return socket_.get(); }
+
+  void set_timeout(double seconds);
+  /// Blocks until the socket is ready for poll's `events`. Throws TimedOut, or ChannelClosed if the
+  /// child has ended.
+  void wait(short events);
+
+  /// Closes the child's input, gives it `grace` seconds to exit, and kills its group. Returns how
+  /// it ended: "exited with code 3", "was killed by SIGSEGV (Segmentation fault)".
+  std::string end(double grace);
+  /// The last lines of its stderr.
+  std::string last_words() const;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  bool has_exited() const;
+  bool poll_once(short events, int milliseconds);
+  bool drain_errors();
+
+  int pid_ = -1;
+  Descriptor socket_;
+  Descriptor errors_;
+  Descriptor lifeline_;
+  Clock::time_point deadline_ = Clock::time_point::max();
+  std::string tail_;
+  std::string fate_;
+};
+
+/// What a short command prints on stdout; nothing if it cannot be started or takes too long.
+std::string output_of(const std::vector<std::string>& command, double timeout_seconds);
+
+}  // namespace onnxwhy

@@ -1,0 +1,259 @@
+#include "witness/remote_source.h"
+
+#include <algorithm>
+
+namespace onnxwhy {
+namespace {
+
+template <class Enum>
+Enum named(const Json& json, std::initializer_list<std::string_view> names) {
+  const auto* const found = std::find(names.begin(), names.end(), json.string());
+  if (found == names.end()) fail<ProtocolError>("the unknown kind {}", json.dump());
+  return static_cast<Enum>(found - names.begin());
+}
+
+/// An index into `count` things, or -1 for null.
+int index_in(const Json& json, size_t count) {
+  if (json.is_null()) return -1;
+  if (static_cast<uint64_t>(json.integer()) >= count) {
+    fail<ProtocolError>("index {} among {}", json.integer(), count);
+  }
+  return static_cast<int>(json.integer());
+}
+
+int required_index_in(const Json& json, size_t count) {
+  if (json.is_null()) fail<ProtocolError>("a missing index");
+  return index_in(json, count);
+}
+
+std::vector<int> indices_in(const Json& json, size_t count) {
+  std::vector<int> indices;
+  for (const Json& item : json.items()) indices.push_back(required_index_in(item, count));
+  return indices;
+}
+
+Site decode_site(const Json& json) {
+  return {.file = json["file"].string(),
+          .line = static_cast<int>(json["line"].integer()),
+          .function = json["function"].string(),
+          .code = json["code"].string(),
+          .module = json["module"].string()};
+}
+
+Tensor decode_snapshot(const Message& answer, const Json& json, WeightCache& cache) {
+  const std::string key = json["key"].string();
+  if (json["tensor"].is_null()) {
+    const auto found = cache.find(key);
+    if (found == cache.end()) fail<ProtocolError>("a weight that was never sent");
+    return found->second;
+  }
+  Tensor tensor = answer.tensor(json["tensor"]);
+  if (!key.empty()) cache[key] = tensor;
+  return tensor;
+}
+
+std::vector<TraceValue> decode_values(const Message& answer, const Json& json, size_t sites,
+                                      WeightCache& cache) {
+  std::vector<Tensor> snapshots;
+  for (const Json& item : json["snapshots"].items()) {
+    snapshots.push_back(decode_snapshot(answer, item, cache));
+  }
+  std::vector<TraceValue> values;
+  for (const Json& item : json["values"].items()) {
+    TraceValue value{
+        .origin = named<TraceValue::Origin>(item["origin"], {"computed", "argument", "parameter",
+                                                             "buffer", "attribute", "foreign"}),
+        .name = item["name"].string(),
+        .site = index_in(item["site"], sites)};
+    if (const int snapshot = index_in(item["snapshot"], snapshots.size()); snapshot >= 0) {
+      try {
+        value.tensor = snapshots[snapshot].reshaped(item["shape"].integers());
+      } catch (const Error& error) {
+        throw ProtocolError(error.what());
+      }
+    }
+    values.push_back(std::move(value));
+  }
+  return values;
+}
+
+Trace decode_trace(const Message& answer, const Json& json, WeightCache& cache) {
+  Trace trace;
+  for (const Json& item : json["sites"].items()) trace.sites.push_back(decode_site(item));
+  const size_t sites = trace.sites.size();
+  trace.values = decode_values(answer, json, sites, cache);
+  const size_t values = trace.values.size();
+  for (const Json& item : json["steps"].items()) {
+    trace.steps.push_back(
+        {.kind = named<TraceStep::Kind>(item["kind"], {"compute", "view", "write", "alias_write"}),
+         .op = item["op"].string(),
+         .call = item["call"].string(),
+         .arguments = item["arguments"].string(),
+         .inputs = indices_in(item["inputs"], values),
+         .outputs = indices_in(item["outputs"], values),
+         .site = index_in(item["site"], sites),
+         .random = item["random"].boolean()});
+  }
+  const size_t moments = trace.steps.size() + 1;
+  trace.outputs = indices_in(json["outputs"], values);
+  for (const Json& item : json["escapes"].items()) {
+    trace.escapes.push_back({.kind = named<Escape::Kind>(item["kind"], {"truth", "value", "size"}),
+                             .how = item["how"].string(),
+                             .value = required_index_in(item["value"], values),
+                             .site = required_index_in(item["site"], sites),
+                             .before_step = required_index_in(item["before_step"], moments)});
+  }
+  const std::vector<Json> lines = json["lines"].items();  // site, step, site, step...
+  for (size_t i = 0; i + 1 < lines.size(); i += 2) {
+    trace.lines.push_back(
+        {required_index_in(lines[i], sites), required_index_in(lines[i + 1], moments)});
+  }
+  return trace;
+}
+
+Argument decode_argument(const Message& answer, const Json& json) {
+  return {json["name"].string(), json["by_name"].boolean(), answer.tensor(json["tensor"])};
+}
+
+SourceInfo decode_info(const Message& answer) {
+  const Json& json = answer.body;
+  SourceInfo info{.name = json["name"].string(),
+                  .parameters = json["parameters"].strings(),
+                  .entry = decode_site(json["entry"]),
+                  .environment = json["environment"].string_map()};
+  for (const Json& item : json["modules"].items()) {
+    info.modules.push_back(
+        {item["name"].string(), item["type"].string(), item["training"].boolean()});
+  }
+  for (const Json& item : json["scalars"].items()) {
+    info.scalars.push_back(
+        {decode_argument(answer, item), static_cast<int>(item["tensors_before"].integer())});
+  }
+  return info;
+}
+
+Json put_arguments(Message& request, const std::vector<Argument>& arguments) {
+  std::vector<Json> items;
+  items.reserve(arguments.size());
+  for (const Argument& argument : arguments) {
+    items.push_back(Json::object({{"name", argument.name},
+                                  {"by_name", argument.by_name},
+                                  {"tensor", request.put(argument.tensor)}}));
+  }
+  return items;
+}
+
+class RemoteSource final : public Source {
+ public:
+  RemoteSource(std::shared_ptr<Worker> worker, Json opening, double timeout_seconds)
+      : worker_(std::move(worker)), opening_(std::move(opening)), timeout_(timeout_seconds) {}
+
+  const SourceInfo& info() override {
+    if (!info_) {
+      const Message answer = worker_->open(opening_);
+      info_ = std::make_unique<SourceInfo>(worker_->decoded([&] { return decode_info(answer); }));
+    }
+    return *info_;
+  }
+
+  SourceResult run(const std::vector<Argument>& arguments,
+                   const SourceSettings& settings) override {
+    std::vector<std::string> cached;
+    if (settings.trace) {
+      for (const auto& [key, tensor] : weights_) cached.push_back(key);
+    }
+    Message request;
+    request.body = Json::object({{"call", "run_source"},
+                                 {"arguments", put_arguments(request, arguments)},
+                                 {"eval", settings.eval},
+                                 {"training", settings.training},
+                                 {"float64", settings.float64},
+                                 {"seed", static_cast<int64_t>(settings.seed)},
+                                 {"earlier_calls", settings.earlier_calls},
+                                 {"trace", settings.trace},
+                                 {"lines", settings.lines},
+                                 {"cached", cached},
+                                 {"timeout", timeout_}});
+    try {
+      const Message answer = worker_->call(request);
+      return worker_->decoded([&] { return decode_source_result(answer, weights_); });
+    } catch (const WorkerLost& lost) {
+      weights_.clear();
+      return {.error = lost.what()};
+    }
+  }
+
+  std::optional<std::string> export_again(const ExportRequest& wanted) override {
+    std::vector<Json> dynamic_axes;
+    for (const auto& axes : wanted.dynamic_axes) {
+      std::map<std::string, std::string> names;
+      for (const auto& [axis, name] : axes) names[std::to_string(axis)] = name;
+      dynamic_axes.emplace_back(names);
+    }
+    Message request;
+    request.body = Json::object({{"call", "export"},
+                                 {"path", wanted.path},
+                                 {"dynamo", wanted.dynamo},
+                                 {"opset", wanted.opset ? Json(*wanted.opset) : Json()},
+                                 {"arguments", put_arguments(request, wanted.example)},
+                                 {"input_names", wanted.input_names},
+                                 {"output_names", wanted.output_names},
+                                 {"dynamic_axes", dynamic_axes}});
+    try {
+      const Json failure = worker_->call(request).body["failure"];
+      return failure.is_null() ? std::nullopt : std::optional(failure.string());
+    } catch (const WorkerLost& lost) {
+      weights_.clear();
+      return lost.what();
+    }
+  }
+
+ private:
+  std::shared_ptr<Worker> worker_;
+  Json opening_;
+  double timeout_;
+  std::unique_ptr<SourceInfo> info_;
+  WeightCache weights_;
+};
+
+}  // namespace
+
+SourceResult decode_source_result(const Message& answer, WeightCache& cache) {
+  const Json& json = answer.body;
+  SourceResult result{.error = json["raised"].string(),
+                      .error_site = decode_site(json["raised_at"]),
+                      .drew_random = json["drew_random"].boolean(),
+                      .trace = decode_trace(answer, json["trace"], cache)};
+  if (result.ok() && json["outputs"].is_null()) fail<ProtocolError>("neither outputs nor an error");
+  for (const Json& item : json["outputs"].items()) {
+    result.outputs.push_back({item["name"].string(), answer.tensor(item["tensor"])});
+  }
+  if (result.ok() && !json["trace"].is_null() &&
+      result.trace.outputs.size() != result.outputs.size()) {
+    fail<ProtocolError>("a trace with other outputs than its run");
+  }
+  for (const Json& item : json["changed"].items()) {
+    result.changed.push_back(
+        {item["name"].string(), item["module"].string(), decode_site(item["site"])});
+  }
+  return result;
+}
+
+std::optional<std::vector<Argument>> remote_example(Worker& worker) {
+  const Message answer = worker.call({Json::object({{"call", "example"}})});
+  return worker.decoded([&]() -> std::optional<std::vector<Argument>> {
+    if (answer.body["arguments"].is_null()) return std::nullopt;
+    std::vector<Argument> arguments;
+    for (const Json& item : answer.body["arguments"].items()) {
+      arguments.push_back(decode_argument(answer, item));
+    }
+    return arguments;
+  });
+}
+
+std::unique_ptr<Source> remote_source(std::shared_ptr<Worker> worker, Json opening,
+                                      double timeout_seconds) {
+  return std::make_unique<RemoteSource>(std::move(worker), std::move(opening), timeout_seconds);
+}
+
+}  // namespace onnxwhy
