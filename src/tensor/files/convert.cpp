@@ -37,7 +37,7 @@ std::optional<std::string> first_misfit(const Tensor& tensor, DType type) {
   return std::nullopt;
 }
 
-Tensor convert(const Tensor& tensor, DType type) {
+Tensor convert_elements(const Tensor& tensor, DType type) {
   if (is_float(type) == is_float(tensor.type()) && type != DType::boolean &&
       tensor.type() != DType::boolean) {
     return tensor.widened().retyped(type).narrowed();

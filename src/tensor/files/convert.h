@@ -14,6 +14,6 @@ inline bool is_whole(DType type) { return is_integer(type) || type == DType::boo
 std::optional<std::string> first_misfit(const Tensor& tensor, DType type);
 
 /// `tensor`, which has no misfit, as `type`.
-Tensor convert(const Tensor& tensor, DType type);
+Tensor convert_elements(const Tensor& tensor, DType type);
 
 }  // namespace onnxwhy

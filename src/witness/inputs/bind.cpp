@@ -50,7 +50,7 @@ Tensor conform(const ValueInfo& declared, const Tensor& tensor, std::vector<std:
   }
   notes.push_back(fmt::format("input `{}` was converted from {} to {}", declared.name,
                               name_of(from), name_of(to)));
-  return convert(tensor, to);
+  return convert_elements(tensor, to);
 }
 
 Feeds bind_inputs(const Graph& graph, const GivenInputs& given, std::vector<std::string>& notes) {

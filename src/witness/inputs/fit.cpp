@@ -88,7 +88,7 @@ Tensor numbers_as(const Tensor& numbers, const ValueInfo& target) {
     fail("expected {}, found {}, which {} cannot hold", describe(target), *misfit,
          name_of(target.type));
   }
-  return convert(numbers, target.type);
+  return convert_elements(numbers, target.type);
 }
 
 Tensor bytes_as(const SavedTensor& saved, const ValueInfo& target) {
