@@ -28,6 +28,8 @@ add_layer(reference HOT PUBLIC graph PRIVATE OpenBLAS::OpenBLAS hwy::hwy)
 add_layer(witness PUBLIC reference PRIVATE nlohmann_json::nlohmann_json libzip::zip
           onnxruntime_headers ${CMAKE_DL_LIBS})
 add_layer(diagnose PUBLIC witness report)
+set_source_files_properties(src/diagnose/fit.cpp src/diagnose/jitter.cpp PROPERTIES COMPILE_OPTIONS
+                            "${HOT_OPTIONS}")
 add_layer(repair PUBLIC diagnose)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)

@@ -27,6 +27,8 @@ class VariantWriter {
 
   /// Returns the path of a new file. `self_contained` is for runtimes without external data.
   std::string write(const Model& model, bool self_contained = false);
+  /// Whether it is small enough to be written whole in any case.
+  static bool is_self_contained(const Model& model);
 
  private:
   struct Stored {

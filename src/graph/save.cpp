@@ -68,6 +68,10 @@ void save_model(const Model& model, const std::string& path) {
   file.commit();
 }
 
+bool VariantWriter::is_self_contained(const Model& model) {
+  return weight_bytes(model) <= kMostRepeatedBytes;
+}
+
 std::string VariantWriter::write(const Model& model, bool self_contained) {
   std::string path = folder_.fresh(".onnx");
   if (weight_bytes(model) <= (self_contained ? kMostInlineBytes : kMostRepeatedBytes)) {

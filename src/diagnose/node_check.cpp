@@ -1,0 +1,170 @@
+#include "diagnose/node_check.h"
+
+#include "diagnose/jitter.h"
+#include "support/progress.h"
+
+namespace onnxwhy {
+namespace {
+
+/// The runtime holds all exposed tensors at once, so a deep graph is exposed a part at a time.
+constexpr int64_t kMostExposedBytes = int64_t{384} << 20;
+constexpr size_t kMostFaultsKept = 32;
+constexpr int kNoisyRuns = 4;
+
+int64_t bytes_of(const ValueInfo& info) {
+  int64_t bytes = size_of(info.type);
+  for (const Dimension& axis : info.shape.value_or(std::vector<Dimension>{}))
+    bytes *= std::max<int64_t>(axis.size, 0);
+  return bytes;
+}
+
+/// A runtime may keep a narrow tensor in float32 and round only the copy that it shows us.
+Arithmetic with_unseen_digits(const Arithmetic& noisy, uint64_t seed) {
+  return [noisy, seed](const Step& step, const Inputs& inputs) {
+    Values moved(inputs.values().begin(), inputs.values().end());
+    for (size_t i = 0; i < moved.size() && step.rounding != Rounding::exact; ++i) {
+      if (!moved[i].is_tensor() || bits_of(moved[i].tensor().type()) != 16) continue;
+      moved[i] =
+          jittered(moved[i].tensor(), unit_roundoff(moved[i].tensor().type()), (seed * 64) + i);
+    }
+    return noisy(step, inputs.with(moved));
+  };
+}
+
+class NodeChecker {
+ public:
+  NodeChecker(Investigation& inquiry, const Trial& trial, const RuntimeSettings& settings)
+      : inquiry_(inquiry),
+        trial_(trial),
+        settings_(settings),
+        steps_(inquiry.program().steps()),
+        execution_(inquiry.program(), trial.example.feeds) {
+    check_.fits.resize(steps_.size());
+  }
+
+  NodeCheck run() {
+    for (size_t begin = 0; begin < steps_.size() && check_.failure.empty();)
+      begin = check_part(begin);
+    return std::move(check_);
+  }
+
+ private:
+  /// Constants are folded when the file is loaded; exposing them would copy the weights.
+  bool worth_exposing(const Node& node, const ValueInfo& info) const {
+    constexpr int64_t kMostConstantBytes = 1 << 20;
+    return info.kind == Value::Kind::tensor && !node.is("Constant") &&
+           (!inquiry_.topology().is_constant(info.name) || bytes_of(info) <= kMostConstantBytes);
+  }
+
+  size_t check_part(size_t begin) {
+    std::vector<ValueInfo> wanted;
+    size_t end = begin;
+    for (int64_t bytes = 0; end < steps_.size() && bytes < kMostExposedBytes; ++end) {
+      for (const std::string& name : steps_[end].node->outputs) {
+        const auto info = trial_.results.find(name);
+        if (info == trial_.results.end() || !worth_exposing(*steps_[end].node, info->second))
+          continue;
+        bytes += bytes_of(info->second);
+        // A faulty kernel may give other sizes, and must not be stopped by our declaration.
+        ValueInfo& open = wanted.emplace_back(info->second);
+        if (open.shape) std::ranges::fill(*open.shape, Dimension{});
+      }
+    }
+    show_progress("exposing the runtime's tensors");
+    const Model exposed = expose(inquiry_.model(), wanted);
+    RuntimeResult result = inquiry_.run_variant(exposed, trial_.example.feeds, settings_);
+    if (!result.ok()) {
+      check_.failure = result.message.empty() ? "it failed" : result.message;
+      return end;
+    }
+    check_.outputs.assign(result.outputs.begin(),
+                          result.outputs.begin() + std::ssize(inquiry_.graph().outputs));
+    Feeds seen;
+    for (size_t i = 0; i < result.outputs.size(); ++i)
+      seen[exposed.graph.outputs[i].name] = std::move(result.outputs[i]);
+    for (size_t index = begin; index < end; ++index) check_step(index, seen);
+    return end;
+  }
+
+  void check_step(size_t index, Feeds& seen) {
+    show_progress("checking each node", static_cast<int64_t>(index), std::ssize(steps_));
+    const Step& step = steps_[index];
+    Values results(step.node->outputs.size());
+    try {
+      results = execution_.evaluate(step);
+    } catch (const LimitExceeded&) {
+      throw;
+    } catch (const Error&) {
+      // The first run has listed what the reference lacks; after a fault, inputs may be invalid.
+      results.assign(results.size(), Value());
+    }
+    const Values exact = results;
+    for (size_t i = 0; i < results.size(); ++i) {
+      const auto entry = seen.extract(step.node->outputs[i]);
+      if (entry.empty() || entry.mapped().is_none()) continue;
+      results[i] = entry.mapped();
+      if (!results[i].is_tensor() || !exact[i].is_tensor()) continue;
+      if (trial_.decisions.contains(entry.key()))
+        check_.decisions[entry.key()] = results[i].tensor();
+      if (step.rounding != Rounding::random) judge(index, i, exact, results[i].tensor());
+    }
+    execution_.finish(step, std::move(results));
+  }
+
+  void judge(size_t index, size_t output, const Values& exact, const Tensor& actual) {
+    const Step& step = steps_[index];
+    const Values inputs = execution_.inputs_of(step);
+    const Tensor& y = exact[output].tensor();
+    // Most nodes pass on their type and size alone, which saves the noisy runs.
+    Fit result = fit({.exact = y, .roundoff = expected_roundoff(step, Inputs(inputs), y)}, actual);
+    if (!result.ok()) result = fit(estimate_step(execution_, step, exact)[output], actual);
+    std::optional<Fit>& worst = check_.fits[index];
+    const bool known_fault = worst && !worst->ok();
+    worst = Fit::worse(result, worst.value_or(result));
+    if (result.ok() || known_fault || check_.faults.size() == kMostFaultsKept) return;
+    NodeFault fault{.index = index, .output = output, .fit = result, .exact = y, .actual = actual};
+    for (const std::string& name : step.node->reads()) fault.inputs[name] = execution_.get(name);
+    check_.faults.push_back(std::move(fault));
+  }
+
+  Investigation& inquiry_;
+  const Trial& trial_;
+  const RuntimeSettings& settings_;
+  const std::vector<Step>& steps_;
+  Execution execution_;
+  NodeCheck check_;
+};
+
+}  // namespace
+
+std::vector<Estimate> estimate_step(const Execution& execution, const Step& step,
+                                    const Values& exact) {
+  const Values inputs = execution.inputs_of(step);
+  std::vector<Estimate> estimates(exact.size());
+  for (size_t i = 0; i < exact.size(); ++i) {
+    if (!exact[i].is_tensor()) continue;
+    estimates[i] = {.exact = exact[i].tensor(),
+                    .roundoff = expected_roundoff(step, Inputs(inputs), exact[i].tensor())};
+  }
+  for (int run = 0; run < kNoisyRuns && step.rounding != Rounding::discrete; ++run) {
+    Values noisy;
+    try {
+      noisy = execution.evaluate(step, with_unseen_digits(jittered_arithmetic(run), run));
+    } catch (const Error&) {
+      continue;  // noise can lead a loop astray; the other runs still tell
+    }
+    for (size_t i = 0; i < exact.size(); ++i) {
+      if (noisy[i].is_tensor() && noisy[i].tensor().type() != DType::string &&
+          noisy[i].tensor().shape() == estimates[i].exact.shape()) {
+        estimates[i].samples.push_back(noisy[i].tensor());
+      }
+    }
+  }
+  return estimates;
+}
+
+NodeCheck check_nodes(Investigation& inquiry, const Trial& trial, const RuntimeSettings& settings) {
+  return NodeChecker(inquiry, trial, settings).run();
+}
+
+}  // namespace onnxwhy

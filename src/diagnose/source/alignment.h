@@ -1,0 +1,64 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "diagnose/investigation.h"
+#include "diagnose/source/trace_index.h"
+
+namespace onnxwhy {
+
+/// A tensor of the file that the source computed too.
+struct Match {
+  std::vector<int> values;  ///< the trace's values that fit, the best first
+  Fit fit;
+  bool telling = false;  ///< see `Sketch::telling`
+};
+
+/// The file's tensors laid against the source's, by value. After each match the file goes on from
+/// the source's tensor, so that rounding does not accumulate and each stretch is judged by itself.
+struct Alignment {
+  std::unordered_map<std::string, Match> matches;
+  std::unordered_map<std::string, Sketch> sketches;  ///< of every tensor that was computed
+  /// What each discrete step decided, given the source's tensors before it.
+  std::map<std::string, Tensor> decisions;
+  std::vector<StepFailure> failures;
+  /// Those of `Trial::expected.outputs` that differ from the source's even so.
+  std::vector<size_t> differing;
+};
+
+/// `grafts` replace tensors of the file. `strictness` above 1 narrows what counts as a match.
+Alignment align(Investigation& inquiry, const Trial& trial, const TraceIndex& index,
+                const Feeds& grafts = {}, double strictness = 1);
+
+/// The source's values that fit this tensor of the file, if any do.
+std::optional<Match> find_match(const TraceIndex& index, const Estimate& estimate,
+                                const Sketch& sketch, double strictness = 1);
+
+/// A value of the trace with the type and shape of a tensor of the file.
+Tensor as_tensor_of_file(const Tensor& value, DType type, const Shape& shape);
+
+/// A trial's traced run and its alignment, each made when first needed.
+class Aligned {
+ public:
+  Aligned(Investigation& inquiry, const Trial& trial) : inquiry_(inquiry), trial_(trial) {}
+
+  /// False where there is no source, or it gives no trace.
+  bool available();
+  const TraceIndex& index();
+  const Alignment& alignment();
+  bool computed() const { return alignment_.has_value(); }
+  /// The line of the source that this node of the main graph came from.
+  std::optional<Site> site_of(size_t node);
+
+ private:
+  Investigation& inquiry_;
+  const Trial& trial_;
+  std::optional<TraceIndex> index_;
+  std::optional<Alignment> alignment_;
+};
+
+}  // namespace onnxwhy
