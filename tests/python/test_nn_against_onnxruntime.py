@@ -128,6 +128,8 @@ def crops_and_aspects(draw):
         yield Case(
             "Resize", [x, None, None, np.array(sizes)], policy | {"mode": "linear"}, opset=19
         )
+        # ONNX Runtime does not crop an axis that keeps its size.
+        sizes = [size + (size == old) for size, old in zip(sizes, x.shape[2:], strict=True)]
         roi = np.float32([0, 0, *draw.uniform(-0.3, 0.4, 2), 1, 1, *draw.uniform(0.6, 1.3, 2)])
         attributes = {
             "mode": draw.pick("nearest", "linear", "cubic"),

@@ -73,6 +73,8 @@ class Weigher {
   Elements<double> bias_;
 };
 
+}  // namespace
+
 void check_attention(const Tensor& queries, const Tensor& keys, const Tensor& values) {
   require_floating(queries, "the queries");
   require_rank(queries, 4, "the queries");
@@ -84,8 +86,6 @@ void check_attention(const Tensor& queries, const Tensor& keys, const Tensor& va
     fail("{} heads of queries cannot share {} heads of keys", queries.dim(1), keys.dim(1));
   }
 }
-
-}  // namespace
 
 Tensor split_heads(const Tensor& x, int64_t heads) {
   require_rank(x, 3, "a tensor with merged heads");

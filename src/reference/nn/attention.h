@@ -41,6 +41,9 @@ struct Attended {
   Tensor scores;  ///< [batch, heads, queries, keys], if asked for
 };
 
+/// Throws unless these are the operands of `attend`.
+void check_attention(const Tensor& queries, const Tensor& keys, const Tensor& values);
+
 /// Scaled dot-product attention on [batch, heads, length, size]. Keys and values may have fewer
 /// heads, each serving neighbouring heads of the queries. Results have the queries' type.
 Attended attend(const Tensor& queries, const Tensor& keys, const Tensor& values,

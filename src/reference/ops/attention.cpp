@@ -1,11 +1,14 @@
 #include "reference/nn/attention.h"
 
+#include <cmath>
 #include <limits>
 
 #include "reference/machinery/axes.h"
 #include "reference/machinery/broadcast.h"
 #include "reference/machinery/strided.h"
 #include "reference/nn/checks.h"
+#include "reference/nn/matmul.h"
+#include "reference/nn/normalize.h"
 
 namespace onnxwhy {
 namespace {
@@ -62,6 +65,38 @@ Kernel attention(const Node& node) {
   };
 }
 
+/// The scores after one of FlexAttention's subgraphs, if the node has it.
+Tensor modified(const Tensor& scores, const Node& node, std::string_view body, const Inputs& in) {
+  if (!node.has(body)) return scores;
+  const Values results = in.scope().run(node.graph(body), {scores});
+  if (results.size() != 1) fail("{} must have one output, but has {}", body, results.size());
+  require_shape(results[0].tensor(), scores.shape(), body);
+  return results[0].tensor();
+}
+
+Kernel flex_attention(const Node& node) {
+  return [&node](const Inputs& in) -> Values {
+    const Tensor& queries = in[kQuery];
+    check_attention(queries, in[kKey], in[kValue]);
+    const DType inner = dtype_from_code(
+        node.integer("softmax_precision",
+                     static_cast<int64_t>(queries.type() == DType::f64 ? DType::f64 : DType::f32)));
+    if (!is_float(inner)) fail("softmax_precision must be floating, but is {}", name_of(inner));
+    const double scale =
+        node.has("scale") ? node.real("scale") : 1 / std::sqrt(static_cast<double>(queries.dim(3)));
+    // The queries of all heads that share keys are the rows of one product.
+    const auto grouped = [heads = in[kKey].dim(1)](const Tensor& x) {
+      return x.reshaped({x.dim(0), heads, multiply_sizes(x.dim(1) / heads, x.dim(2)), x.dim(3)});
+    };
+    const Tensor scores = matmul(grouped(queries), in[kKey], {.transpose_b = true, .alpha = scale})
+                              .reshaped(with_size(queries.shape(), 3, in[kKey].dim(2)));
+    const Tensor weights =
+        map_lines(modified(scores.retyped(inner), node, "score_mod", in), 3, 4, softmax_row);
+    const Tensor y = matmul(grouped(modified(weights, node, "prob_mod", in)), in[kValue]);
+    return {y.reshaped(with_size(queries.shape(), 3, in[kValue].dim(3))).retyped(queries.type())};
+  };
+}
+
 Kernel rotary_embedding(const Node& node) {
   const bool interleaved = node.flag("interleaved");
   const int64_t rotated = node.integer("rotary_embedding_dim", 0);
@@ -94,6 +129,7 @@ Kernel rotary_embedding(const Node& node) {
 std::vector<Operator> attention_operators() {
   return {
       {"Attention", attention, Rounding::composite},
+      {"FlexAttention", flex_attention, Rounding::composite, "ai.onnx.preview"},
       {"RotaryEmbedding", rotary_embedding, Rounding::composite},
   };
 }

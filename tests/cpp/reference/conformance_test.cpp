@@ -39,6 +39,12 @@ constexpr Exclusion kExclusions[] = {
     {"node_training_dropout_mask", "the expected mask is drawn from NumPy's generator"},
     {"node_training_dropout.", "the expected mask is drawn from NumPy's generator"},
     {"node_image_decoder", "image decoding"},
+    {"node_resize_downsample_scales_linear_align_corners",
+     "expects a fractional length where the specification's formula has the output's"},
+    {"node_resize_downsample_scales_cubic_align_corners",
+     "expects a fractional length where the specification's formula has the output's"},
+    {"node_maxunpool_export_with_output_shape",
+     "reads the indices in another shape than the output's, so it would not undo MaxPool"},
 };
 
 struct Case {
