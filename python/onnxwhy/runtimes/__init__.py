@@ -14,6 +14,8 @@ __all__ = ["Runtime", "RuntimeFunction", "file_identity", "open_runtime"]
 # name: (class in the module of that name, package on PyPI)
 _RUNTIMES = {
     "onnxruntime": ("OnnxRuntime", "onnxruntime"),
+    "openvino": ("OpenVino", "openvino"),
+    "mnn": ("Mnn", "MNN"),
 }
 
 

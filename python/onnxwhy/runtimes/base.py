@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
+import sys
+import tempfile
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +28,26 @@ def file_identity(path: str) -> str:
         return ""
     status = os.stat(path)
     return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}"
+
+
+@contextmanager
+def captured_output() -> Iterator[list[str]]:
+    """Native libraries say things on stdout and stderr only. The list has the lines afterwards."""
+    lines: list[str] = []
+    saved = {descriptor: os.dup(descriptor) for descriptor in (1, 2)}
+    with tempfile.TemporaryFile("w+", errors="replace") as file:
+        for descriptor in saved:
+            os.dup2(file.fileno(), descriptor)
+        try:
+            yield lines
+        finally:
+            sys.stderr.flush()
+            ctypes.CDLL(None).fflush(None)
+            for descriptor, original in saved.items():
+                os.dup2(original, descriptor)
+                os.close(original)
+            file.seek(0)
+            lines += filter(None, (line.replace("\x1b[m", "").strip() for line in file))
 
 
 class Runtime(ABC):

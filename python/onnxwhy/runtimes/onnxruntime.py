@@ -2,11 +2,6 @@
 
 from __future__ import annotations
 
-import io
-import os
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +9,7 @@ import onnxruntime as ort
 
 from .._errors import Error, describe
 from .._protocol import Json
-from .base import Runtime, Session
+from .base import Runtime, Session, captured_output
 
 _CPU = "CPUExecutionProvider"
 _VERBOSE, _FATAL = 0, 4
@@ -41,7 +36,7 @@ class OnnxRuntime(Runtime):
         return {**super().describe(), "tunable": True, "providers": ort.get_available_providers()}
 
     def log(self) -> list[str]:
-        return self._log
+        return [line for line in self._log if "modified: " in line or "placed on" in line]
 
     def load(self, path: Path, settings: Json) -> Session:
         providers = [(p["name"], p["options"]) for p in settings["providers"]] or [(_CPU, {})]
@@ -51,7 +46,7 @@ class OnnxRuntime(Runtime):
             *settings["disabled_optimizers"],
             *settings["entries"].get(_DISABLED, "").split(";"),
         }
-        with self._logging(), redirect_stdout(io.StringIO()):
+        with captured_output() as self._log:
             session = ort.InferenceSession(
                 str(path),
                 _options(settings),
@@ -66,21 +61,6 @@ class OnnxRuntime(Runtime):
             return session.run(names, {k: v for k, v in feeds.items() if v is not None}, quiet)
 
         return run
-
-    @contextmanager
-    def _logging(self) -> Iterator[None]:
-        """The package logs to stderr and nowhere else."""
-        stderr = os.dup(2)
-        with tempfile.TemporaryFile("w+", errors="replace") as file:
-            os.dup2(file.fileno(), 2)
-            try:
-                yield
-            finally:
-                os.dup2(stderr, 2)
-                os.close(stderr)
-                file.seek(0)
-                lines = (line.replace("\x1b[m", "").strip() for line in file)
-                self._log = [line for line in lines if "modified: " in line or "placed on" in line]
 
 
 def _options(settings: Json) -> Any:
