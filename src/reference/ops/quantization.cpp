@@ -26,7 +26,10 @@ Kernel quantize_linear(const Node& node) {
     if (inputs.has(2) && type != implied) {
       fail("output_dtype is {} but the zero point is {}", name_of(type), name_of(implied));
     }
-    return {quantize(inputs[0], quantization_of(node, inputs), type, options)};
+    // A scale that the graph computes decides ties as it is in its own type.
+    Quantization quantization = quantization_of(node, inputs);
+    quantization.scale = quantization.scale.narrowed();
+    return {quantize(inputs[0], quantization, type, options)};
   };
 }
 

@@ -1,0 +1,97 @@
+"""Times `onnxwhy predict --cpu avx2` against `onnxwhy run` on a statically quantized ResNet-50.
+
+Each figure is the least CPU time of several whole processes. Where layers saturate, `predict` runs
+the model twice, to say how far the outputs move. Exits 1 if the ratio misses its target.
+"""
+
+import argparse
+import logging
+import os
+import resource
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import models
+import numpy as np
+import onnxruntime
+from onnxruntime import quantization
+
+TARGET_RATIO = 5.0
+FORMS = {"QDQ": quantization.QuantFormat.QDQ, "operator": quantization.QuantFormat.QOperator}
+
+
+class OneBatch:
+    def __init__(self, inputs: Path) -> None:
+        self.batches = iter([dict(np.load(inputs))])
+
+    def get_next(self) -> dict[str, np.ndarray] | None:
+        return next(self.batches, None)
+
+
+def quantized(case: models.Exported, form: str) -> Path:
+    """Per-channel weights use all of int8 in every filter, and so saturate the most."""
+    path = case.onnx_path.with_suffix(f".{form}.onnx")
+    if not path.exists():
+        prepared = path.with_suffix(".prepared.onnx")
+        quantization.quant_pre_process(case.onnx_path, prepared, skip_symbolic_shape=True)
+        quantization.quantize_static(
+            prepared,
+            path,
+            OneBatch(case.inputs_path),
+            quant_format=FORMS[form],
+            per_channel=True,
+            activation_type=quantization.QuantType.QUInt8,
+            weight_type=quantization.QuantType.QInt8,
+        )
+        prepared.unlink()
+    return path
+
+
+def cpu_time(command: list[str | Path], runs: int) -> float:
+    def spent() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    times = []
+    for _ in range(runs):
+        start = spent()
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        times.append(spent() - start)
+    return min(times)
+
+
+def share_equal_to_runtime(path: Path, inputs: Path, predicted: Path) -> float:
+    (real,) = onnxruntime.InferenceSession(path).run(None, dict(np.load(inputs)))
+    return float(np.mean(real == np.load(predicted)["y"]))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=3)
+    beside_python = shutil.which("onnxwhy", path=os.path.dirname(sys.executable))
+    parser.add_argument("--engine", default=os.environ.get("ONNXWHY_ENGINE") or beside_python)
+    options = parser.parse_args()
+    logging.disable(logging.WARNING)
+
+    case = models.exported("resnet50")
+    print("| form | run | predict | ratio | outputs equal to ONNX Runtime's on this CPU |")
+    print("|---|---|---|---|---|")
+    ratios = []
+    for form in FORMS:
+        path = quantized(case, form)
+        with tempfile.TemporaryDirectory() as folder:
+            saved = Path(folder) / "y.npz"
+            files: list[str | Path] = [path, "--inputs", case.inputs_path, "--save", saved]
+            run = cpu_time([options.engine, "run", *files], options.runs)
+            predict = cpu_time([options.engine, "predict", "--cpu", "avx2", *files], options.runs)
+            equal = share_equal_to_runtime(path, case.inputs_path, saved)
+        ratios.append(predict / run)
+        print(f"| {form} | {run:.2f} s | {predict:.2f} s | {ratios[-1]:.1f} | {equal:.1%} |")
+    return int(max(ratios) >= TARGET_RATIO)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
