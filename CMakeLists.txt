@@ -24,7 +24,7 @@ add_layer(support PUBLIC fmt::fmt PRIVATE TBB::tbb)
 add_layer(tensor HOT PUBLIC support PRIVATE libzip::zip nlohmann_json::nlohmann_json)
 add_layer(report PUBLIC tensor PRIVATE nlohmann_json::nlohmann_json)
 add_layer(graph PUBLIC tensor PRIVATE ONNX::onnx protobuf::libprotobuf)
-add_layer(reference HOT PUBLIC graph PRIVATE OpenBLAS::OpenBLAS hwy::hwy)
+add_layer(reference HOT PUBLIC graph PRIVATE OpenBLAS::OpenBLAS hwy::hwy re2::re2)
 add_layer(witness PUBLIC reference PRIVATE nlohmann_json::nlohmann_json libzip::zip
           onnxruntime_headers ${CMAKE_DL_LIBS})
 add_layer(diagnose PUBLIC witness report)

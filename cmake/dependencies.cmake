@@ -5,6 +5,7 @@ find_package(libzip CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(Protobuf CONFIG REQUIRED)
 find_package(ONNX CONFIG REQUIRED)
+find_package(re2 CONFIG REQUIRED)
 find_package(TBB CONFIG REQUIRED)
 
 find_library(OPENBLAS_LIBRARY openblas REQUIRED)

@@ -32,7 +32,12 @@ Kernel function_kernel(const Node& node) {
 }
 
 /// A Cast to anything coarser than a 16-bit float is a decision, like a Round.
+/// A Scatter that adds or multiplies does arithmetic.
 Rounding rounding_of(const Node& node, const Operator& op) {
+  if (node.is("ScatterElements") || node.is("ScatterND")) {
+    const std::string reduction = node.text("reduction", "none");
+    if (reduction == "add" || reduction == "mul") return Rounding::sum;
+  }
   if (!node.is("Cast")) return op.rounding;
   const DType target = dtype_from_code(node.integer("to"));
   return is_float(target) && bits_of(target) >= 16 ? op.rounding : Rounding::discrete;

@@ -37,10 +37,7 @@ int64_t count_between(const Shape& shape, int64_t begin, int64_t end) {
 AroundAxis around_axis(const Shape& shape, int64_t axis) {
   const int64_t rank = std::ssize(shape);
   axis = normalize_axis(axis, rank);
-  const AroundAxis around{count_between(shape, 0, axis), shape[axis],
-                          count_between(shape, axis + 1, rank)};
-  multiply_sizes(around.outer, around.inner);  // an empty axis can hide an overflow of the others
-  return around;
+  return {count_between(shape, 0, axis), shape[axis], count_between(shape, axis + 1, rank)};
 }
 
 Shape with_size(Shape shape, int64_t axis, int64_t size) {

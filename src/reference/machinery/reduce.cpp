@@ -91,7 +91,6 @@ Tensor reduce(const Tensor& x, std::vector<int64_t> axes, Fold fold) {
   const AroundAxis around{count_between(grouped.shape(), 0, begin),
                           count_between(grouped.shape(), begin, end),
                           count_between(grouped.shape(), end, x.rank())};
-  multiply_sizes(around.outer, around.inner);
   return with_fold(fold, x.type(), shape, [&](auto rule, auto identity) {
     return fold_lines(grouped, around, rule, identity);
   });

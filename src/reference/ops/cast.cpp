@@ -94,13 +94,15 @@ Tensor from_strings(const Tensor& x, DType type) {
   return from_integers(type, x.shape(), values);
 }
 
-/// A floating type of 16 bits or more only labels the values: the arithmetic decides on rounding.
+/// Such a type only labels the values: the interpreter's arithmetic decides on rounding.
+bool is_fine_float(DType type) { return is_float(type) && bits_of(type) >= 16; }
+
 Tensor cast_to(const Tensor& x, DType type, const Narrowing& narrowing) {
   if (x.type() == type) return x;
   if (type == DType::string) return to_strings(x);
   const Tensor numbers = x.type() == DType::string ? from_strings(x, type) : x;
   const Tensor y = convert(numbers, type);
-  if (!is_float(type) || bits_of(type) > 8) return y;
+  if (!is_float(type) || is_fine_float(type)) return y;
   return map_reals(y, [&](double value) { return narrowing(type, value); }, kTranscendental);
 }
 
@@ -112,7 +114,9 @@ Kernel cast(const Node& node) {
 
 Kernel cast_like(const Node& node) {
   return [narrowing = Narrowing(node)](const Inputs& in) -> Values {
-    return {cast_to(in[0], in[1].type(), narrowing)};
+    // A coarse target makes this a decision, which is taken on the value that the type holds.
+    const DType type = in[1].type();
+    return {cast_to(is_fine_float(type) ? in[0] : in[0].narrowed(), type, narrowing)};
   };
 }
 

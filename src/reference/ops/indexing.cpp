@@ -49,7 +49,6 @@ Places slice_places(const Tensor& data, const Tensor& indices, int64_t batch_dim
   const Buffer<int64_t> starts(count_of(shape));
   const int64_t per_batch = count_between(shape, batch_dims, std::ssize(shape));
   const int64_t width = count_between(sizes, batch_dims + depth, data.rank());
-  count_between(sizes, 0, batch_dims + depth);  // throws if a position could overflow
   const auto coordinates = indices.integers();
   for (int64_t i = 0; i < std::ssize(starts); ++i) {
     int64_t position = i / per_batch;

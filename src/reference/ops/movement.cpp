@@ -85,7 +85,7 @@ Kernel slice(const Node& node) {
     }
 
     Shape shape = x.shape();
-    Shape strides = x.size() == 0 ? Shape(shape.size()) : strides_of(shape);
+    Shape strides = strides_of(shape);
     int64_t offset = 0;
     for (size_t i = 0; i < axes.size(); ++i) {
       const int64_t axis = axes[i];
