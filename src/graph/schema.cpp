@@ -69,7 +69,10 @@ std::optional<Graph> function_body(const Node& node, std::span<const Value> inpu
     }
   }
   TensorDecoder tensors;
-  Graph body = GraphDecoder(tensors, {{node.domain, node.opset}}).instantiate(function, node);
+  // A body from another domain may not say which default opset it is written in.
+  Opsets opsets{{node.domain, node.opset}};
+  opsets.try_emplace("", newest_opset("").value_or(1));
+  Graph body = GraphDecoder(tensors, std::move(opsets)).instantiate(function, node);
   sort_nodes(body);
   remove_unused(body);
   return body;
