@@ -6,9 +6,9 @@ import os
 import sysconfig
 from functools import cache
 
-_BENEATH = ("torch", "numpy", "typing_extensions")
+_BENEATH = ("torch", "numpy", "sympy", "typing_extensions")
 _PACKAGE_FOLDERS = ("site-packages", "dist-packages")
-_GENERATED = ("<frozen", "<eval_with_key", "<__array_function__")
+_GENERATED = ("<string>", "<frozen", "<eval_with_key", "<__array_function__")
 _OURS = os.path.dirname(os.path.abspath(__file__)) + os.sep
 _STANDARD = (sysconfig.get_path("stdlib") + os.sep, os.path.dirname(os.__file__) + os.sep)
 

@@ -137,6 +137,19 @@ def test_lines_show_how_often_a_loop_ran():
     assert sys.gettrace() is before
 
 
+def test_lines_leave_out_imports_and_generated_code(tmp_path, monkeypatch):
+    (tmp_path / "imported_late.py").write_text("FACTOR = 2")
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def model(x):
+        import imported_late
+
+        return x * imported_late.FACTOR
+
+    run = trace(model, torch.ones(1), lines=True)
+    assert [run.site({"site": s})["file"] for s in run.trace["lines"][::2]] == [__file__] * 2
+
+
 def test_only_steps_that_draw_are_random_and_attention_shows_its_inside():
     layer = nn.TransformerEncoderLayer(4, 2, 8, batch_first=True).eval()
     run = trace(lambda x: layer(x) + torch.rand(1), torch.randn(1, 3, 4))

@@ -86,13 +86,25 @@ def definition_of(function: Any) -> Site:
 @contextmanager
 def on_user_lines(observe: Callable[[FrameType, str], None]) -> Iterator[None]:
     """Calls `observe(frame, event)` for each "line" and "return" in the user's files."""
+    importing = False
 
     def in_user_code(frame: FrameType, event: str, _: object) -> Any:
         if event in ("line", "return"):
             observe(frame, event)
         return in_user_code
 
+    def in_import(frame: FrameType, event: str, _: object) -> Any:
+        nonlocal importing
+        importing = event != "return"
+        return in_import
+
     def on_call(frame: FrameType, *_: object) -> Any:
+        nonlocal importing
+        if importing:  # which only the first run does
+            return None
+        if frame.f_code.co_filename.startswith("<frozen importlib"):
+            importing = True
+            return in_import
         return in_user_code if is_user_file(frame.f_code.co_filename) else None
 
     previous = sys.gettrace()
