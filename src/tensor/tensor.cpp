@@ -1,5 +1,7 @@
 #include "tensor/tensor.h"
 
+#include <sys/mman.h>
+
 #include <cmath>
 #include <cstring>
 #include <new>
@@ -16,6 +18,16 @@ namespace {
 constexpr std::align_val_t kAlignment{64};
 
 bool is_whole(DType type) { return is_integer(type) || type == DType::boolean; }
+
+/// Huge pages make the first touch of a large tensor several times cheaper.
+void advise_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] size_t size) {
+#ifdef MADV_HUGEPAGE
+  constexpr size_t kHugePage = size_t{2} << 20U;
+  if (std::align(kHugePage, kHugePage, start, size) != nullptr) {
+    madvise(start, size / kHugePage * kHugePage, MADV_HUGEPAGE);
+  }
+#endif
+}
 
 template <class T>
 Bytes bytes_of(const Buffer<T>& buffer) {
@@ -116,6 +128,7 @@ std::shared_ptr<void> allocate(int64_t count, size_t element_size) {
   size_t space = (count * element_size) + slack;
   const std::shared_ptr<void> block(::operator new(space), [](void* p) { ::operator delete(p); });
   void* start = block.get();
+  advise_huge_pages(start, space);
   return {block, std::align(slack, count * element_size, start, space)};
 }
 

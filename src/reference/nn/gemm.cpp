@@ -20,10 +20,14 @@ namespace {
   if (blas_thread_shutdown_ != nullptr) blas_thread_shutdown_();
 }
 
-/// A panel is this deep and wide: 512 KiB, so it is still in cache when BLAS packs it, and wide
+/// A panel is this deep and wide: 768 KiB, so it is still in cache when BLAS packs it, and wide
 /// enough that packing the other operand once more for it costs a few percent.
 constexpr int64_t kPanelDepth = 256;
-constexpr int64_t kPanelWidth = 256;
+constexpr int64_t kPanelWidth = 384;
+/// A panel's rows are too short for the CPU to learn to fetch them early, so it is told, this many
+/// rows ahead. That takes a third off the time of widening weights that are not in cache.
+constexpr int64_t kRowsAhead = 4;
+constexpr int64_t kCacheLine = 64;
 /// Pieces of a product are cut at multiples of this, which every BLAS kernel's tile divides.
 constexpr int64_t kTile = 48;
 /// Multiply-adds below which a piece is not worth another thread: about 10 microseconds.
@@ -51,6 +55,16 @@ blasint blas_size(int64_t size) {
 /// The step that cuts `size` into equal parts of at most about `limit`, leaving no sliver.
 int64_t even_step(int64_t size, int64_t limit, int64_t multiple) {
   return divide_up(divide_up(size, divide_up(size, limit)), multiple) * multiple;
+}
+
+void prefetch(const Tensor& tensor, int64_t begin, int64_t count) {
+  const int64_t width = size_of(tensor.stored());
+  const int64_t end = std::min(begin + count, tensor.size()) * width;
+  const std::byte* bytes = tensor.bytes().data.data();
+  for (int64_t at = begin * width; at < end; at += kCacheLine) {
+    __builtin_prefetch(bytes + at);
+    asm volatile("");  // or GCC drops the loop, as having no effect
+  }
 }
 
 Block block_of(const Matrix& matrix, Range rows, Range columns, std::vector<double>& panel) {
@@ -135,6 +149,7 @@ Matrix matrix_in(const Tensor& tensor, int64_t offset, int64_t stride, bool tran
   }
   return {.transposed = transposed,
           .read = [&tensor, offset, stride](int64_t row, int64_t column, std::span<double> into) {
+            prefetch(tensor, offset + (row + kRowsAhead) * stride + column, std::ssize(into));
             tensor.read_reals(offset + row * stride + column, into);
           }};
 }

@@ -59,12 +59,14 @@ Normalized normalize_rows(const Tensor& x, const Tensor& scale, const Tensor& bi
   return {{x.type(), x.shape(), y}, {x.type(), kept, means}, {x.type(), kept, inverses}};
 }
 
+void softmax_into(std::span<const double> row, double* into) {
+  const double total = exp_below(row, largest_in(row), into);
+  shift_and_scale({into, row.size()}, 0, 1 / total, 0, into);
+}
+
 }  // namespace
 
-void softmax_row(std::span<double> row) {
-  const double total = exp_below(row, largest_in(row));
-  shift_and_scale(row, 0, 1 / total, 0, row.data());
-}
+void softmax_row(std::span<double> row) { softmax_into(row, row.data()); }
 
 void log_softmax_row(std::span<double> row) {
   if (row.empty()) return;
@@ -74,7 +76,8 @@ void log_softmax_row(std::span<double> row) {
   const double top = *peak;
   std::vector<double> others(row.begin(), peak);
   others.insert(others.end(), peak + 1, row.end());
-  const double log_total = std::isfinite(top) ? std::log1p(exp_below(others, top)) : NAN;
+  const double log_total =
+      std::isfinite(top) ? std::log1p(exp_below(others, top, others.data())) : NAN;
   shift_and_scale(row, top, 1, -log_total, row.data());
 }
 
@@ -90,14 +93,16 @@ Tensor map_lines(const Tensor& x, int64_t first, int64_t last,
     std::vector<double> gathered(step == 1 ? 0 : size);
     for (int64_t line = begin; line < end; ++line) {
       const int64_t start = line / step * size * step + line % step;
-      if (step == 1) {
+      if (step > 1) {
+        for (int64_t i = 0; i < size; ++i) gathered[i] = input[start + i * step];
+        transform(gathered);
+        for (int64_t i = 0; i < size; ++i) y[start + i * step] = gathered[i];
+      } else if (transform == softmax_row) {
+        softmax_into(input.subspan(start, size), &y[start]);  // a copy would add a quarter
+      } else {
         std::copy_n(&input[start], size, &y[start]);
         transform(y.subspan(start, size));
-        continue;
       }
-      for (int64_t i = 0; i < size; ++i) gathered[i] = input[start + i * step];
-      transform(gathered);
-      for (int64_t i = 0; i < size; ++i) y[start + i * step] = gathered[i];
     }
   });
   return {x.type(), x.shape(), y};

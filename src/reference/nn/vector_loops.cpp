@@ -1,16 +1,18 @@
 #include "reference/nn/vector_loops.h"
 
+#include <array>
 #include <limits>
+#include <numbers>
 
 // Each target compiles this file again, and these add nothing for doubles.
-#define HWY_DISABLED_TARGETS \
-  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2 | HWY_ALL_SVE)
+#define HWY_DISABLED_TARGETS                                                                       \
+  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2 | HWY_ALL_SVE | \
+   HWY_NEON_BF16)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "reference/nn/vector_loops.cpp"
 // clang-format off
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
-#include <hwy/contrib/math/math-inl.h>
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
@@ -26,6 +28,13 @@ constexpr size_t kLanes = hn::MaxLanes(kD);
 /// Independent chains in a loop, to hide the latency of an addition.
 constexpr size_t kChains = 4;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+/// 1 / n! up to n = 13: the next term is below 1e-17 for |r| <= ln(2) / 2.
+constexpr auto kSeries = [] {
+  std::array<double, 14> terms{1};
+  for (size_t n = 1; n < terms.size(); ++n) terms[n] = terms[n - 1] / static_cast<double>(n);
+  return terms;
+}();
 
 /// Folds `values` into vectors with `step(total, vector)`, and those with `join`. The last vector
 /// is filled up with `neutral`.
@@ -123,12 +132,45 @@ void shift_and_scale(std::span<const double> values, double center, double facto
   });
 }
 
-double exp_below(std::span<double> values, double top) {
+/// exp(x) = 2^k exp(r) for x <= 0, in half the time of the general one.
+HWY_INLINE Vector exp_of_negative(Vector x) {
+  constexpr double kVanishes = -746;
+  constexpr double kLn2High = 0x1.62e42feep-1;  // short, so that k times it is exact
+  constexpr double kLn2Low = 0x1.a39ef35793c76p-33;
+  // Adding it leaves the biased exponent of 2^(k + 64) in the low bits. The 64 keeps that normal.
+  constexpr double kExponentMaker = 0x1.8p52 + 1023 + 64;
+  const auto all = [](double value) HWY_ATTR { return hn::Set(kD, value); };
+
+  const auto vanishes = hn::Lt(x, all(kVanishes));
+  x = hn::IfThenZeroElse(vanishes, x);
+  const Vector exponent = hn::MulAdd(x, all(std::numbers::log2e), all(kExponentMaker));
+  const Vector k = hn::Sub(exponent, all(kExponentMaker));
+  const Vector r = hn::NegMulAdd(k, all(kLn2Low), hn::NegMulAdd(k, all(kLn2High), x));
+  const Vector power =
+      hn::BitCast(kD, hn::ShiftLeft<52>(hn::BitCast(hn::RebindToUnsigned<Doubles>(), exponent)));
+
+  // Taylor's series, as two chains that run side by side.
+  const Vector square = hn::Mul(r, r);
+  Vector even = all(kSeries[kSeries.size() - 2]);
+  Vector odd = all(kSeries.back());
+  HWY_UNROLL(8)
+  for (size_t n = kSeries.size() - 4; n >= 2; n -= 2) {
+    even = hn::MulAdd(even, square, all(kSeries[n]));
+    odd = hn::MulAdd(odd, square, all(kSeries[n + 1]));
+  }
+  const Vector excess = hn::MulAdd(hn::MulAdd(odd, r, even), square, r);
+  const Vector scale = hn::IfThenZeroElse(vanishes, power);
+  return hn::Mul(hn::MulAdd(excess, scale, scale), all(0x1p-64));
+}
+
+double exp_below(std::span<const double> values, double top, double* into) {
   Vector total = hn::Zero(kD);
-  transform(values, -kInfinity, values.data(), [&total, top](Vector x) HWY_ATTR {
-    const Vector shifted = hn::Sub(x, hn::Set(kD, top));
-    // Highway's Exp turns NaN into 0.
-    const Vector y = hn::IfThenElse(hn::IsNaN(shifted), shifted, hn::Exp(kD, shifted));
+  // The next row is fetched while this one is computed. A prefetch may point anywhere.
+  auto ahead = reinterpret_cast<uintptr_t>(values.data() + values.size());
+  transform(values, -kInfinity, into, [&total, &ahead, top](Vector x) HWY_ATTR {
+    __builtin_prefetch(reinterpret_cast<void*>(ahead));  // NOLINT(performance-no-int-to-ptr)
+    ahead += sizeof(Vector);
+    const Vector y = exp_of_negative(hn::Sub(x, hn::Set(kD, top)));
     total = hn::Add(total, y);
     return y;
   });
@@ -181,8 +223,8 @@ void shift_and_scale(std::span<const double> values, double center, double facto
   HWY_DYNAMIC_DISPATCH(shift_and_scale)(values, center, factor, offset, into);
 }
 
-double exp_below(std::span<double> values, double top) {
-  return HWY_DYNAMIC_DISPATCH(exp_below)(values, top);
+double exp_below(std::span<const double> values, double top, double* into) {
+  return HWY_DYNAMIC_DISPATCH(exp_below)(values, top, into);
 }
 
 void weigh_taps(const double* source, std::span<const int64_t> offsets, const double* weights,

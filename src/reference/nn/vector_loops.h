@@ -15,8 +15,8 @@ double largest_in(std::span<const double> values);
 /// into = (values - center) * factor + offset. They may be the same memory.
 void shift_and_scale(std::span<const double> values, double center, double factor, double offset,
                      double* into);
-/// values = exp(values - top), where none is above `top`. Returns their sum.
-double exp_below(std::span<double> values, double top);
+/// into = exp(values - top), likewise, where no value is above `top`. Returns their sum.
+double exp_below(std::span<const double> values, double top, double* into);
 
 /// into[i] = start + the sum over t of weights[t] * source[offsets[t] + i].
 void weigh_taps(const double* source, std::span<const int64_t> offsets, const double* weights,
