@@ -36,7 +36,11 @@ def quantized(case: models.Exported, form: str) -> Path:
     path = case.onnx_path.with_suffix(f".{form}.onnx")
     if not path.exists():
         prepared = path.with_suffix(".prepared.onnx")
-        quantization.quant_pre_process(case.onnx_path, prepared, skip_symbolic_shape=True)
+        # The quantizer cannot follow the Identity nodes through which equal biases are shared.
+        options = onnxruntime.SessionOptions()
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+        options.optimized_model_filepath = str(prepared)
+        onnxruntime.InferenceSession(case.onnx_path, options)
         quantization.quantize_static(
             prepared,
             path,

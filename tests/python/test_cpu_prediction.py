@@ -7,8 +7,10 @@ import subprocess
 import sys
 
 import numpy as np
+import onnx
 import pytest
-from many_nodes import MICROSOFT, Nodes, run_engine, run_runtime
+from many_nodes import MICROSOFT, ML, Nodes, run_engine, run_runtime
+from onnxruntime import quantization
 
 F32 = np.float32
 STEP = F32(0.0213)  # of every quantized output
@@ -47,12 +49,13 @@ class Layers(Nodes):
         return self.node("DequantizeLinear", codes, *parameters)
 
     def input(self, *shape):
-        return self.through_codes(self.fed(self.rng.random(shape, F32)), INPUT_SCALE, 3)
+        return self.through_codes(self.fed(self.rng.random(shape, F32) ** 0.3), INPUT_SCALE, 3)
 
     def weights(self, *shape, axis=None, zero=0):
         each = () if axis is None else shape[axis]
         scale = F32(WEIGHT_SCALE * self.rng.uniform(0.8, 1, each))
-        operands = self.codes(np.int8, *shape), scale, np.full(each, zero, np.int8)
+        large = self.rng.integers(100, 128, shape) * self.rng.choice([-1, 1], shape)
+        operands = np.int8(large), scale, np.full(each, zero, np.int8)
         return self.node("DequantizeLinear", *operands, axis=axis or 0)
 
     def bias(self, size):
@@ -195,6 +198,54 @@ def test_the_other_kind_of_cpu(layers, host):
     command = ["qemu-x86_64", "-cpu", emulated, sys.executable, "-c", EMULATED]
     subprocess.run(command, cwd=layers, check=True)
     assert mispredicted(layers, cpu, np.load(layers / "emulated.npz")) == {}
+
+
+class OneBatch:
+    def __init__(self, feeds):
+        self.batches = iter([feeds])
+
+    def get_next(self):
+        return next(self.batches, None)
+
+
+def residual_network(folder):
+    m = Layers()
+
+    def conv(x, *shape, **window):
+        weights = m.rng.uniform(-2, 2, shape) / np.sqrt(np.prod(shape[1:]))
+        return m.node("Conv", x, F32(weights), m.bias(shape[0]), **window)
+
+    x = m.node("Relu", conv(m.fed(m.rng.random((2, 3, 40, 40), F32)), 16, 3, 3, 3))
+    x = m.node("MaxPool", x, kernel_shape=[2, 2])
+    for _ in range(6):
+        y = m.node("Clip", conv(x, 16, 1, 3, 3, group=16, pads=[1] * 4), F32(0), F32(6))
+        y = m.node("Relu", conv(y, 32, 16, 1, 1))
+        x = m.node("Add", x, conv(y, 16, 32, 1, 1))
+    m.graph.output.append(onnx.helper.make_tensor_value_info(x, onnx.TensorProto.FLOAT, None))
+    del m.opsets[ML]
+    return m.save(folder), m.feeds
+
+
+@pytest.mark.parametrize("form", ["QDQ u8", "QDQ s8", "operator", "dynamic"])
+def test_networks_from_the_runtimes_quantizer(form, host, tmp_path):
+    folder, feeds = residual_network(tmp_path)
+    path = folder / "model.onnx"
+    kinds, formats = quantization.QuantType, quantization.QuantFormat
+    if form == "dynamic":
+        quantization.quantize_dynamic(path, path)
+    else:
+        quantization.quantize_static(
+            path,
+            path,
+            OneBatch(feeds),
+            quant_format=formats.QOperator if form == "operator" else formats.QDQ,
+            activation_type=kinds.QInt8 if form == "QDQ s8" else kinds.QUInt8,
+            per_channel=True,
+        )
+    (real,) = run_runtime(folder, optimize=True).values()
+    (predicted,) = run_engine(folder, "predict", "--cpu", host)[0].values()
+    step = np.ptp(real) / 255 if form == "dynamic" else np.diff(np.unique(real)).min()
+    assert np.mean(np.abs(real - predicted) <= 1.001 * step) >= 0.999
 
 
 def two_products(folder, code, weight):

@@ -8,6 +8,7 @@
 #include "reference/quant/qdq_fusion.h"
 #include "reference/quant/saturation.h"
 #include "reference/quant/static_values.h"
+#include "reference/quant/x86_add.h"
 #include "tensor/statistics.h"
 
 namespace onnxwhy {
@@ -147,13 +148,16 @@ CpuPrediction predict_on_cpu(const Graph& graph, const Feeds& feeds, CpuProfile 
   const Graph fused = fuse_qdq_groups(graph, cpu);
   SaturatingCpu saturating(fused);
   Values outputs = run(fused, feeds, [&](const Step& step, const Inputs& inputs) {
-    const IntegerLayer* layer = find_integer_layer(*step.node);
-    if (layer == nullptr || cpu != CpuProfile::avx2) return declared_arithmetic(step, inputs);
-    Step emulated = step;
-    emulated.kernel = [&](const Inputs& given) {
-      return saturating.run(*layer, *step.node, given);
-    };
-    return declared_arithmetic(emulated, inputs);
+    const Node& node = *step.node;
+    const IntegerLayer* layer = find_integer_layer(node);
+    Step emulated{.node = &node};
+    if (layer != nullptr && cpu == CpuProfile::avx2) {
+      emulated.kernel = [&](const Inputs& given) { return saturating.run(*layer, node, given); };
+    } else if (node.op_type == "QLinearAdd" && node.domain == kMicrosoft &&
+               cpu != CpuProfile::arm) {
+      emulated.kernel = x86_qlinear_add;
+    }
+    return declared_arithmetic(emulated.kernel ? emulated : step, inputs);
   });
   return {std::move(outputs), saturating.saturated_layers()};
 }

@@ -61,7 +61,8 @@ class Fusion {
   Tensor scale_of(const QdqEnd& end) const { return values_.constant(input_name(*end.node, 1)); }
 
   std::optional<Group> group_at(const Node& node) const {
-    if (!node.is("Conv") && !node.is("MatMul") && !node.is("Gemm")) return std::nullopt;
+    if (!node.is("Conv") && !node.is("MatMul") && !node.is("Gemm") && !node.is("Add"))
+      return std::nullopt;
     const auto a = dequantized_from(values_, input_name(node, 0));
     const auto b = dequantized_from(values_, input_name(node, 1));
     if (!a || !b || node.outputs.size() != 1) return std::nullopt;
@@ -85,6 +86,10 @@ class Fusion {
 
   bool has_kernel(const Group& group) const {
     const DType type = type_of(group.a);
+    if (group.layer->is("Add")) {
+      return group.y && type_of(*group.y) == type && type_of(group.b) == type &&
+             scale_of(group.b).size() == 1;
+    }
     if (group.y ? type_of(*group.y) != type : group.layer->is("Conv")) return false;
     return type == DType::u8 || (cpu_ == CpuProfile::arm && group.b.type == DType::i8);
   }
@@ -95,9 +100,9 @@ class Fusion {
     if (scale_of(group.a).size() != 1 || scale.type() != DType::f32) return false;
     if (scale.size() == 1) return true;
     const int64_t rank = values_.constant(input_name(*group.b.node, 0)).rank();
-    const int64_t axis = group.b.node->integer("axis", 1);
+
     const bool channels_first = group.layer->is("Conv") || group.layer->flag("transB");
-    return (axis < 0 ? axis + rank : axis) == (channels_first ? 0 : rank - 1);
+    return group.b.axis == (channels_first ? 0 : rank - 1);
   }
 
   /// The runtime merges the two where it knows that the input is a matrix, or knows its sizes.
@@ -161,6 +166,7 @@ class Fusion {
     if (end.adjacent && !shifted(end)) return names;
     names[0] = fresh_name();
     add_node(layer, "QuantizeLinear", {layer.inputs[index], names[1], names[2]}, names[0]);
+    fused_.nodes.back().attributes["axis"] = end.axis;
     return names;
   }
 
@@ -183,6 +189,7 @@ class Fusion {
       node.domain = kMicrosoft;
       node.inputs.insert(node.inputs.end(), {bias, y_scale, y_zero});
     } else if (group.y) {
+      if (layer.is("Add")) node.domain = kMicrosoft;
       node.op_type = "QLinear" + layer.op_type;
       node.inputs.insert(node.inputs.end(), {y_scale, y_zero, bias});
     } else {

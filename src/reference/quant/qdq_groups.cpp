@@ -32,15 +32,30 @@ std::optional<QdqEnd> end_at(const StaticValues& values, const Node& node, const
                              bool adjacent) {
   const DType type = values.code_type(codes, input_name(node, 2));
   if (type != DType::u8 && type != DType::i8) return std::nullopt;
-  if (node.integer("block_size", 0) != 0 || (!adjacent && !is_per_tensor(values, node))) {
-    return std::nullopt;
-  }
+  if (node.integer("block_size", 0) != 0) return std::nullopt;
   const Node* reader = sole_consumer(values, codes);
   const bool one_pair = is_quantize(values.producer(codes)) && is_dequantize(reader) &&
                         has_one_use(values, reader->outputs[0]);
   const bool shiftable = type == DType::i8 && values.constant(input_name(node, 2)).size() == 1 &&
                          (one_pair || !adjacent) && !values.constant(codes).defined();
   return QdqEnd{&node, type, adjacent, shiftable};
+}
+
+/// Where the scales' axis is once constant codes have become `value`. Only a Transpose may lie
+/// between.
+std::optional<int64_t> axis_of_scales(const StaticValues& values, const Node& dequantize,
+                                      const std::string& value) {
+  const int64_t rank = values.constant(input_name(dequantize, 0)).rank();
+  int64_t axis = dequantize.integer("axis", 1);
+  if (axis < -rank || axis >= rank) return std::nullopt;
+  if (axis < 0) axis += rank;
+  const Node* last = values.producer(value);
+  if (last == &dequantize) return axis;
+  if (!last->is("Transpose") || values.producer(input_name(*last, 0)) != &dequantize)
+    return std::nullopt;
+  const auto order = last->integers("perm");
+  if (order.empty()) return rank - 1 - axis;
+  return std::find(order.begin(), order.end(), axis) - order.begin();
 }
 
 /// Whether quantizing clips at least as much as `clip` does.
@@ -74,7 +89,12 @@ std::optional<QdqEnd> dequantized_from(const StaticValues& values, const std::st
   while (passes_codes(node)) node = values.producer(input_name(*node, 0));
   if (!is_dequantize(node)) return std::nullopt;
   auto codes = end_at(values, *node, input_name(*node, 0), adjacent);
-  if (codes && !has_one_use(values, value)) codes->shiftable = false;
+  if (!codes) return std::nullopt;
+  if (!has_one_use(values, value)) codes->shiftable = false;
+  if (is_per_tensor(values, *node)) return codes;
+  const auto axis = axis_of_scales(values, *node, value);
+  if (!axis) return std::nullopt;
+  codes->axis = *axis;
   return codes;
 }
 

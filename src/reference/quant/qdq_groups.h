@@ -16,6 +16,7 @@ struct QdqEnd {
   /// On x86 the runtime turns int8 into uint8 between a QuantizeLinear and a DequantizeLinear, if
   /// each has one use.
   bool shiftable = false;
+  int64_t axis = 0;  ///< of the layer's operand, along which several scales run
 };
 
 /// The 8-bit codes from which `value` is dequantized, if it is.
