@@ -37,6 +37,8 @@ add_executable(onnxwhy ${cli_sources})
 target_link_libraries(onnxwhy PRIVATE repair CLI11::CLI11)
 set_source_files_properties(src/cli/command.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
+include(cmake/install.cmake)
+
 if(ONNXWHY_TESTS)
   enable_testing()
   add_subdirectory(tests/cpp)

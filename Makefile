@@ -1,0 +1,66 @@
+# Needs Python 3.10 or newer and nothing else: the compiler and the libraries are fetched.
+PYTHON ?= python3
+VENV := .venv/bin
+
+# For the tests and scripts that start the engine or Python.
+export PATH := $(CURDIR)/$(VENV):$(PATH)
+export ONNXWHY_ENGINE := $(CURDIR)/build/main/onnxwhy
+export ONNXWHY_PYTHON := $(CURDIR)/$(VENV)/python
+ONNX_TEST_DATA = $(VENV)/python -c 'import onnx; print(onnx.__path__[0] + "/backend/test/data")'
+CPP_FILES = $(shell find src tests benchmarks -name '*.cpp' -o -name '*.h' 2>/dev/null)
+CLANG_FORMAT = "$$($(VENV)/python tools/toolchain.py)/bin/clang-format"
+
+.PHONY: setup engine demo test test-cpp test-python test-pretrained bench lint format wheel clean
+.NOTPARALLEL:
+
+setup: engine .venv/installed
+
+.venv/created:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 10) and "onnxwhy needs Python 3.10 or newer")'
+	$(PYTHON) -m venv .venv
+	$(VENV)/python -m pip install --quiet "scikit-build-core>=1.1,<2" "py-rattler>=0.28,<0.31"
+	@touch $@
+
+engine: .venv/created
+	$(VENV)/python tools/develop.py
+
+.venv/installed: pyproject.toml | engine
+	$(VENV)/python -m pip install --quiet --no-build-isolation --editable ".[test]"
+	@touch $@
+
+demo: setup
+	$(VENV)/python examples/demo.py
+
+test: test-cpp test-python
+
+test-cpp: setup
+	$(VENV)/python tools/develop.py all
+	ONNXWHY_ONNX_TEST_DATA="$$($(ONNX_TEST_DATA))" \
+	  build/toolchain/bin/ctest --test-dir build/main --output-on-failure --no-tests=error -j 2
+
+test-python: setup
+	$(VENV)/python -m pytest tests/python
+
+test-pretrained: setup
+	$(VENV)/python -m pytest tests/pretrained
+
+bench: setup
+	set -e; for script in benchmarks/[!_]*.py; do $(VENV)/python $$script; done
+
+lint: setup
+	$(VENV)/ruff format --check .
+	$(VENV)/ruff check .
+	$(VENV)/mypy
+	@$(CLANG_FORMAT) --dry-run --Werror $(CPP_FILES)
+	$(VENV)/python tools/tidy.py
+
+format: setup
+	$(VENV)/ruff check --quiet --select I --fix .
+	$(VENV)/ruff format .
+	@$(CLANG_FORMAT) -i $(CPP_FILES)
+
+wheel: .venv/created
+	$(VENV)/python -m pip wheel --no-deps --wheel-dir dist .
+
+clean:
+	rm -rf build dist .venv python/onnxwhy/bin

@@ -1,0 +1,23 @@
+# Runs at install time. Makes the installed engine independent of `toolchain`.
+set(root "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}")
+
+# Everything but the C library goes along.
+file(GET_RUNTIME_DEPENDENCIES EXECUTABLES "${engine}" DIRECTORIES "${toolchain}/lib"
+     RESOLVED_DEPENDENCIES_VAR libraries
+     PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|mvec|dl|rt|pthread)\\.so")
+
+file(MAKE_DIRECTORY "${root}/lib")
+foreach(library IN LISTS libraries)
+  cmake_path(IS_PREFIX toolchain "${library}" NORMALIZE from_toolchain)
+  if(NOT from_toolchain)
+    message(FATAL_ERROR "The engine uses ${library}, which is not from ${toolchain}")
+  endif()
+  # A wheel holds no symbolic links, so the real file takes the name that the loader asks for.
+  cmake_path(GET library FILENAME name)
+  file(REAL_PATH "${library}" real)
+  execute_process(COMMAND "${strip}" --strip-debug -o "${root}/lib/${name}" "${real}"
+                  COMMAND_ERROR_IS_FATAL ANY)
+endforeach()
+
+# conda's compiler adds its own prefix to the search path.
+file(RPATH_SET FILE "${root}/bin/onnxwhy" NEW_RPATH "$ORIGIN/../lib")

@@ -1,0 +1,3 @@
+from onnxwhy._launcher import main
+
+main()
