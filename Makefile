@@ -18,6 +18,7 @@ setup: engine .venv/installed
 .venv/created:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 10) and "onnxwhy needs Python 3.10 or newer")'
 	$(PYTHON) -m venv .venv
+	@# The build requirements of pyproject.toml.
 	$(VENV)/python -m pip install --quiet "scikit-build-core>=1.1,<2" "py-rattler>=0.28,<0.31"
 	@touch $@
 

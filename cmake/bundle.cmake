@@ -1,4 +1,7 @@
 # Runs at install time. Makes the installed engine independent of `toolchain`.
+if(POLICY CMP0207)
+  cmake_policy(SET CMP0207 NEW)
+endif()
 set(root "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}")
 
 # Everything but the C library goes along.

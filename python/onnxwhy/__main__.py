@@ -1,3 +1,3 @@
-from onnxwhy._launcher import main
+from ._launcher import main
 
 main()

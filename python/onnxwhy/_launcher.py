@@ -2,17 +2,17 @@
 
 import os
 import sys
-from typing import NoReturn
 
-from onnxwhy._engine import engine_environment, engine_path
+from ._engine import engine_environment, engine_path
+from ._errors import Error
 
 EXIT_BAD_USAGE = 2
 
 
-def main() -> NoReturn:
-    engine = os.fspath(engine_path())
+def main() -> None:
     try:
+        engine = engine_path()
         os.execve(engine, [engine, *sys.argv[1:]], engine_environment())
-    except OSError as error:
-        print(f"onnxwhy: cannot start the engine, {engine}: {error.strerror}", file=sys.stderr)
+    except (Error, OSError) as error:
+        print(f"onnxwhy: cannot start: {error}", file=sys.stderr)
         sys.exit(EXIT_BAD_USAGE)
