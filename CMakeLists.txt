@@ -34,7 +34,7 @@ add_layer(repair PUBLIC diagnose)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(onnxwhy ${cli_sources})
-target_link_libraries(onnxwhy PRIVATE repair CLI11::CLI11)
+target_link_libraries(onnxwhy PRIVATE repair CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(src/cli/command.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 include(cmake/install.cmake)

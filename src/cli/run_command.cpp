@@ -25,7 +25,7 @@ struct RunOptions {
 };
 
 std::string figures_of(const Tensor& tensor) {
-  const bool numeric = is_float(tensor.type()) || is_whole(tensor.type());
+  const bool numeric = is_numeric(tensor.type());
   if (tensor.size() <= kMostPrinted && (numeric || tensor.type() == DType::string)) {
     std::vector<std::string> items;
     if (is_float(tensor.type()) || tensor.type() == DType::u64) {

@@ -9,6 +9,8 @@ namespace onnxwhy {
 
 /// NumPy's limit. No tensor file has more axes.
 inline constexpr size_t kMostAxes = 64;
+/// Of lists and dicts: enough for that many axes inside a few containers.
+inline constexpr int kMostNesting = 80;
 
 Bytes own_bytes(std::string text);
 

@@ -25,7 +25,7 @@ struct SavedTensor {
   Tensor tensor;
   Typing typing = Typing::exact;
   bool shaped = true;  ///< if not, the shape is only that of the lines and columns
-  /// Instead of `tensor`, where the file is ambiguous. Only a shape from elsewhere can decide.
+  /// Where the file is ambiguous, `tensor` is only the first of these. A shape can decide.
   std::vector<Reading> readings;
 };
 

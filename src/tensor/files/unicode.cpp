@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "support/error.h"
+#include "tensor/files/layout.h"
 
 namespace onnxwhy {
 namespace {
@@ -42,6 +43,27 @@ std::optional<std::u32string> decode_utf8(std::string_view text) {
     codes += code;
   }
   return codes;
+}
+
+Bytes as_utf8(const Bytes& text) {
+  if (text.text().starts_with("\xEF\xBB\xBF")) return {text.owner, text.data.subspan(3)};
+  const bool big_endian = text.text().starts_with("\xFE\xFF");
+  if (!big_endian && !text.text().starts_with("\xFF\xFE")) return text;
+
+  const Bytes units = big_endian ? swap_byte_order(text, 2) : text;
+  const auto unit = [&](size_t at) {
+    return static_cast<char32_t>(read_little_endian(units, at, 2, "UTF-16"));
+  };
+  std::string result;
+  for (size_t at = 2; at + 2 <= units.data.size(); at += 2) {
+    char32_t code = unit(at);
+    if ((code & 0xFC00) == 0xD800 && at + 4 <= units.data.size()) {
+      at += 2;
+      code = 0x10000 + ((code & 0x3FF) << 10 | (unit(at) & 0x3FF));
+    }
+    append_utf8(result, code);
+  }
+  return own_bytes(std::move(result));
 }
 
 }  // namespace onnxwhy

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "support/files.h"
+
 namespace onnxwhy {
 
 /// Throws for a number that is no code point.
@@ -11,5 +13,8 @@ void append_utf8(std::string& text, char32_t code);
 
 /// Nothing if `text` is not UTF-8.
 std::optional<std::u32string> decode_utf8(std::string_view text);
+
+/// Without its byte order mark, and in UTF-8 if the mark says UTF-16.
+Bytes as_utf8(const Bytes& text);
 
 }  // namespace onnxwhy

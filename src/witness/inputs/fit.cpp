@@ -81,7 +81,7 @@ Tensor only_fitting(const std::vector<Reading>& readings, const ValueInfo& targe
 
 Tensor numbers_as(const Tensor& numbers, const ValueInfo& target) {
   if (target.type == DType::undefined) return numbers;
-  if (!is_float(target.type) && !is_whole(target.type)) {
+  if (!is_numeric(target.type)) {
     fail("expected {}, found numbers", describe(target));
   }
   if (const auto misfit = first_misfit(numbers, target.type)) {

@@ -185,7 +185,7 @@ GivenInputs read_files(const Graph& graph, const std::vector<InputFile>& files,
 
   for (size_t i = 0; i < loaded.size(); ++i) {
     const auto& [saved, path] = loaded[i];
-    Tensor tensor = saved.readings.empty() ? saved.tensor : saved.readings.front().tensor;
+    Tensor tensor = saved.tensor;
     if (matches[i] != nullptr && needs_fitting(saved)) {
       const ValueInfo& declared = *matches[i];
       try {

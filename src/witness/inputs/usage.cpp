@@ -20,7 +20,7 @@ bool is_any(const Node& node, std::initializer_list<std::string_view> types) {
 
 std::optional<double> scalar_of(const Tensor* tensor) {
   if (tensor == nullptr || tensor->size() != 1) return std::nullopt;
-  if (!is_float(tensor->type()) && !is_whole(tensor->type())) return std::nullopt;
+  if (!is_numeric(tensor->type())) return std::nullopt;
   return tensor->real();
 }
 
