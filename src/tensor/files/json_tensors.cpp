@@ -109,7 +109,7 @@ SavedTensor from_description(const JsonValue& object) {
   if (const auto misfit = first_misfit(saved.tensor, type)) {
     fail("expected {} values, found {}", name, *misfit);
   }
-  return {.tensor = convert(saved.tensor, type), .shaped = saved.shaped};
+  return {.tensor = convert_elements(saved.tensor, type), .shaped = saved.shaped};
 }
 
 SavedTensor only_tensor(const SavedTensors& file) {

@@ -58,22 +58,22 @@ ZipReader::ZipReader(Bytes bytes)
   uint64_t expanded = 0;
   for (zip_int64_t i = 0; i < zip_get_num_entries(archive_.get(), 0); ++i) {
     zip_stat_t entry;
-    if (zip_stat_index(archive_.get(), i, 0, &entry) != 0) {
+    // Raw, or libzip would take a name with a control character for DOS graphics.
+    if (zip_stat_index(archive_.get(), i, ZIP_FL_ENC_RAW, &entry) != 0) {
       fail("the archive is damaged ({})", zip_strerror(archive_.get()));
     }
     if (__builtin_add_overflow(expanded, entry.size, &expanded)) expanded = UINT64_MAX;
     if (!std::string_view(entry.name).ends_with('/')) names_.emplace_back(entry.name);
+    places_[entry.name] = i;
   }
   check_expansion(bytes_.data.size(), expanded);
 }
 
-bool ZipReader::contains(const std::string& name) const {
-  return zip_name_locate(archive_.get(), name.c_str(), 0) >= 0;
-}
-
 Bytes ZipReader::read(const std::string& name) const {
   zip_stat_t entry;
-  if (zip_stat(archive_.get(), name.c_str(), 0, &entry) != 0) fail("the archive has no `{}`", name);
+  if (!contains(name) || zip_stat_index(archive_.get(), places_.at(name), 0, &entry) != 0) {
+    fail("the archive has no `{}`", name);
+  }
   const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(
       zip_fopen_index(archive_.get(), entry.index, 0), zip_fclose);
   if (!file) fail("cannot read `{}` in the archive ({})", name, zip_strerror(archive_.get()));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -19,13 +20,14 @@ class ZipReader {
 
   /// Of the files, in the archive's order.
   const std::vector<std::string>& names() const { return names_; }
-  bool contains(const std::string& name) const;
+  bool contains(const std::string& name) const { return places_.contains(name); }
   Bytes read(const std::string& name) const;
 
  private:
   Bytes bytes_;
   std::shared_ptr<zip> archive_;
   std::vector<std::string> names_;
+  std::map<std::string, int64_t> places_;
 };
 
 struct ZipEntry {
