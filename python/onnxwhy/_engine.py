@@ -17,11 +17,13 @@ def engine_path() -> str:
 
 def engine_environment() -> dict[str, str]:
     """Our environment, and where the engine finds the user's Python and ONNX Runtime."""
-    environment = dict(os.environ, ONNXWHY_PACKAGE=_PACKAGE)
-    python = environment.setdefault("ONNXWHY_PYTHON", sys.executable)
-    if python == sys.executable and (library := _onnxruntime_library()):
-        environment.setdefault("ONNXWHY_ONNXRUNTIME", library)
-    return environment
+    # Inherited values are replaced: this may be a worker that another environment's engine started.
+    return {
+        **os.environ,
+        "ONNXWHY_PACKAGE": _PACKAGE,
+        "ONNXWHY_PYTHON": sys.executable,
+        "ONNXWHY_ONNXRUNTIME": _onnxruntime_library() or "",
+    }
 
 
 def _onnxruntime_library() -> str | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
+from html import escape
 from typing import Any
 
 
@@ -55,10 +56,9 @@ class Report:
 
     def _repr_html_(self) -> str:
         # A frame keeps the page's styles apart from the notebook's.
-        from html import escape
-
         style = "width:100%;height:40em;border:0;resize:vertical"
-        return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{escape(self.to_html())}"></iframe>'
+        page = escape(self.to_html())
+        return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
 
     def __str__(self) -> str:
         return self._results["text"].rstrip("\n")

@@ -84,6 +84,7 @@ def test_a_runtime_by_name(tmp_path, name, package):
     assert answer["status"] == "ok", answer
     outputs = [decode_value(value).tolist() for value in answer["outputs"]]
     assert outputs == [(3 * x[..., ::-1]).tolist(), (3 * x).tolist(), [2, 0], 84]
+    assert answer["outputs"][2]["type"] == "int64"
     assert sorted(path.name for path in tmp_path.iterdir()) == ["bad.onnx", "good.onnx"]
 
 

@@ -92,7 +92,7 @@ def test_escapes_are_the_users_own():
         if x.sum() > 0:
             x = x / x.max().item()
         order = np.argsort(np.asarray(x[0]))
-        rows = [row for row in x]
+        rows = list(iter(x))
         x = nn.functional.normalize(x[:n, torch.from_numpy(order)])
         return x * len(rows[0]) * x.shape[0]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import redirect_stderr, redirect_stdout
 from typing import Any
 
@@ -27,7 +27,7 @@ class _Flat(nn.Module):
         self.training = False
         for name, root in model.roots.items():
             self.add_module(name.replace(".", "_") or "model", root)
-        self._call = lambda args, keywords: model.call(*args, **keywords)
+        self._call: Callable[[Any, Any], Any] = lambda args, keywords: model.call(*args, **keywords)
         self._arrange = example.call_with
 
     def forward(self, *tensors: Tensor) -> tuple[Tensor, ...]:

@@ -116,7 +116,7 @@ class OperatorMode(TorchDispatchMode):
 
         recorder = self._recorder if schema.name != _LIFT else None
         inputs = recorder.before_step(operands, written) if recorder else []
-        generators = []
+        generators: list[torch.Generator] = []
         if recorder and schema.may_draw:
             own = keywords.get("generator")
             generators = [own] if own else torch_generators()

@@ -24,7 +24,7 @@ def storage_of(tensor: Tensor) -> int | None:
     """Identifies the memory that views share; None for a tensor that is no plain array."""
     if tensor.layout != torch.strided or tensor.is_nested or tensor.is_meta:
         return None
-    if isinstance(tensor, torch.nn.parameter.UninitializedTensorMixin):
+    if isinstance(tensor, (torch.nn.UninitializedParameter, torch.nn.UninitializedBuffer)):
         return None
     return int(tensor.untyped_storage()._cdata)
 

@@ -135,9 +135,12 @@ class Recorder:
         current.writes_seen = len(memory.writes)
         if writes:
             return self._alias_write(tensor, [current.value], writes)
-        if memory.exposed and current.snapshot is not None:
-            if not same_content(current.snapshot.tensor, tensor):
-                return self._define(tensor, site, "foreign")
+        if (
+            memory.exposed
+            and current.snapshot
+            and not same_content(current.snapshot.tensor, tensor)
+        ):
+            return self._define(tensor, site, "foreign")
         return current.value
 
     def _first_read(self, tensor: Tensor, site: int | None, memory: Memory) -> int:
@@ -205,10 +208,11 @@ class Recorder:
 
     def _as_number(self, op: str, inputs: list[int], site: int) -> None:
         """A tensor stood where a function takes a number, as in `x[:n]`."""
-        if op == "aten._local_scalar_dense.default" and self.call:
-            if inputs[0] < self._first_of_call:  # not a check that the function makes on its own
-                self._numbers.append(inputs[0])
-                self._escape("value", f"as a number in {self.call}", inputs[0], site)
+        read_as_number = op == "aten._local_scalar_dense.default"
+        # A later value is a check that the function makes on its own.
+        if read_as_number and self.call and inputs[0] < self._first_of_call:
+            self._numbers.append(inputs[0])
+            self._escape("value", f"as a number in {self.call}", inputs[0], site)
 
     def begin_call(self, name: str) -> None:
         """An empty name is a call whose escape, if any, is already on record."""

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +17,35 @@ from .._protocol import Json
 from .base import Runtime, Session, captured_output
 
 _LAST_LINES = 4  # of what MNN printed, which is all that it says of an error
+
+
+@contextmanager
+def _working_in(folder: str) -> Iterator[None]:
+    """The converter writes a file of its own into the working directory."""
+    before = os.getcwd()
+    os.chdir(folder)
+    try:
+        yield
+    finally:
+        os.chdir(before)
+
+
+def _with_integer_types(path: Path, names: list[str], arrays: list[Any]) -> list[Any]:
+    """Gives MNN's int32 results the types that the file means, which only onnx can tell."""
+    if all(array.dtype != np.int32 for array in arrays) or find_spec("onnx") is None:
+        return arrays
+    import onnx
+
+    model = onnx.shape_inference.infer_shapes(onnx.load(path, load_external_data=False))
+    codes = {
+        v.name: v.type.tensor_type.elem_type for v in (*model.graph.value_info, *model.graph.output)
+    }
+    return [
+        array.astype(onnx.helper.tensor_dtype_to_np_dtype(codes[name]))
+        if array.dtype == np.int32 and codes.get(name)
+        else array
+        for name, array in zip(names, arrays, strict=True)
+    ]
 
 
 class Mnn(Runtime):
@@ -29,10 +62,9 @@ class Mnn(Runtime):
     def load(self, path: Path, settings: Json) -> Session:
         folder = tempfile.TemporaryDirectory(prefix="onnxwhy-")
         converted = Path(folder.name, "model.mnn")
-        with captured_output() as printed:
-            self._convert(
-                ["mnnconvert", "-f", "ONNX", "--modelFile", str(path), "--MNNModel", str(converted)]
-            )
+        files = ["--modelFile", str(path.absolute()), "--MNNModel", str(converted)]
+        with captured_output() as printed, _working_in(folder.name):
+            self._convert(["mnnconvert", "-f", "ONNX", *files])
         if not converted.is_file():
             raise RuntimeError("MNN cannot convert it: " + " ".join(printed[-_LAST_LINES:]))
 
@@ -48,7 +80,7 @@ class Mnn(Runtime):
                 arrays = [self._array(result) for result in results]
             if len(arrays) != len(names):
                 raise RuntimeError("MNN cannot run it: " + " ".join(printed[-_LAST_LINES:]))
-            return arrays
+            return _with_integer_types(path, names, arrays)
 
         return run
 

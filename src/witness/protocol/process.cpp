@@ -63,7 +63,19 @@ Ends make_pipe(const std::string& program, bool we_read) {
   return {Descriptor(ends[we_read ? 0 : 1]), Descriptor(ends[we_read ? 1 : 0])};
 }
 
-int spawn(const std::vector<std::string>& command, int socket, int errors, int lifeline) {
+std::vector<char*> environment_with(std::string& setting) {
+  const std::string name = setting.substr(0, setting.find('=') + 1);
+  std::vector<char*> entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (name.empty() || !std::string_view(*entry).starts_with(name)) entries.push_back(*entry);
+  }
+  if (!name.empty()) entries.push_back(setting.data());
+  entries.push_back(nullptr);
+  return entries;
+}
+
+int spawn(const std::vector<std::string>& command, std::string setting, int socket, int errors,
+          int lifeline) {
   std::vector<char*> argv;
   argv.reserve(command.size() + 1);
   for (const std::string& word : command) argv.push_back(const_cast<char*>(word.c_str()));
@@ -90,7 +102,8 @@ int spawn(const std::vector<std::string>& command, int socket, int errors, int l
                            POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
   pid_t pid = -1;
-  const int code = posix_spawnp(&pid, argv[0], &actions, &attributes, argv.data(), environ);
+  const int code = posix_spawnp(&pid, argv[0], &actions, &attributes, argv.data(),
+                                environment_with(setting).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (code != 0) cannot_start(command[0], code);
@@ -137,11 +150,12 @@ Descriptor::~Descriptor() {
   if (number_ >= 0) close(number_);
 }
 
-Process::Process(const std::vector<std::string>& command) {
+Process::Process(const std::vector<std::string>& command, const std::string& temporary_folder) {
   Ends socket = socket_pair(command.at(0));
   Ends errors = make_pipe(command[0], /*we_read=*/true);
   Ends lifeline = make_pipe(command[0], /*we_read=*/false);
-  pid_ = spawn(command, socket.theirs.get(), errors.theirs.get(), lifeline.theirs.get());
+  pid_ = spawn(command, temporary_folder.empty() ? "" : "TMPDIR=" + temporary_folder,
+               socket.theirs.get(), errors.theirs.get(), lifeline.theirs.get());
   replace_group(0, pid_);
   kill_group_on_hangup(lifeline.theirs.get(), pid_);
   fcntl(errors.ours.get(), F_SETFL, O_NONBLOCK);

@@ -31,7 +31,9 @@ class Descriptor {
 class Process {
  public:
   /// Searches PATH. Throws an Error if the program cannot be started.
-  explicit Process(const std::vector<std::string>& command);
+  /// `temporary_folder`, if given, is its TMPDIR.
+  explicit Process(const std::vector<std::string>& command,
+                   const std::string& temporary_folder = "");
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();

@@ -19,7 +19,8 @@ Worker::Worker(std::string label, std::vector<std::string> command, Json opening
     : label_(std::move(label)),
       command_(std::move(command)),
       opening_(std::move(opening)),
-      timeout_seconds_(timeout_seconds) {
+      timeout_seconds_(timeout_seconds),
+      folder_(std::make_unique<ScratchFolder>()) {
   start();
 }
 
@@ -38,7 +39,7 @@ Worker::~Worker() {
 }
 
 void Worker::start() {
-  process_ = std::make_unique<Process>(command_);
+  process_ = std::make_unique<Process>(command_, folder_->path());
   channel_ = std::make_unique<Channel>(process_->socket(), process_->socket(),
                                        [this](int, short events) { process_->wait(events); });
   try {

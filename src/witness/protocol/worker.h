@@ -62,6 +62,7 @@ class Worker {
   Json opening_;
   double timeout_seconds_ = 0;
   std::mutex mutex_;
+  std::unique_ptr<ScratchFolder> folder_;  ///< its TMPDIR, since a killed worker removes nothing
   std::unique_ptr<Process> process_;
   std::unique_ptr<Channel> channel_;
   std::optional<Message> opened_;

@@ -47,10 +47,12 @@ std::string quoted(const std::vector<std::string>& words) {
 
 class Workers : public testing::Test {
  protected:
-  std::string model(const std::string& graph) {
+  /// By default for an old ONNX Runtime too, which ONNXWHY_PYTHON can choose.
+  std::string model(const std::string& graph, int ir_version = 8, int opset = 18) {
     std::string path = folder_.fresh(".onnx");
-    save_model(parse_model(R"(<ir_version: 10, opset_import: ["": 21, "ai.onnx.ml": 1]>)" + graph),
-               path);
+    const std::string header = fmt::format(
+        R"(<ir_version: {}, opset_import: ["": {}, "ai.onnx.ml": 1]>)", ir_version, opset);
+    save_model(parse_model(header + graph), path);
     return path;
   }
 
@@ -185,7 +187,8 @@ TEST_F(Workers, NarrowTypesPassThroughTheLibrary) {
       n = Neg(f)
       r = QuantizeLinear<output_dtype = 22>(n, s)
       e = Cast<to = 17>(b)
-    })");
+    })",
+                                 10, 21);
   const Feeds feeds{{"q", Tensor::of_integers(DType::i4, {3}, {-7, 3, 1})},
                     {"b", Tensor::filled(DType::bf16, {1}, 1.5)}};
   const RuntimeResult result = witnesses.runtime().run(path, feeds, {"r", "f", "e"}, {});
@@ -215,6 +218,23 @@ def run(path, feeds):
   EXPECT_TRUE(mentions(died.message, "last words"));
   EXPECT_EQ(run(runtime, {}, 3).status, Status::hung);
   EXPECT_EQ(run(runtime, {}, 4).outputs.at(0).tensor().reals()[0], 4);
+}
+
+TEST_F(Workers, ADeadWorkerLeavesNoTemporaryFile) {
+  const std::string file = script(R"(
+import os, tempfile
+def run(path, feeds):
+    print(tempfile.mkstemp()[1], flush=True)
+    os._exit(1)
+)");
+  std::string left;
+  {
+    Witnesses witnesses({.runtime = file + ":run"});
+    const std::string message = run(witnesses.runtime()).message;
+    left = message.substr(message.rfind(": ") + 2);
+    ASSERT_EQ(access(left.c_str(), F_OK), 0) << message;
+  }
+  EXPECT_NE(access(left.c_str(), F_OK), 0);
 }
 
 TEST_F(Workers, WhatIsNoWorkerGetsAClearError) {
