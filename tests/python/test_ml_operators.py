@@ -20,7 +20,7 @@ CLASSIFIERS = [
     linear_model.LogisticRegression(),
     svm.LinearSVC(),
     svm.SVC(kernel="poly", coef0=1),
-    svm.SVC(probability=True, random_state=0),
+    svm.SVC(),
 ]
 REGRESSORS = [
     ensemble.GradientBoostingRegressor(**FEW),
@@ -28,6 +28,7 @@ REGRESSORS = [
     pipeline.make_pipeline(preprocessing.Normalizer(), svm.SVR(kernel="sigmoid")),
     pipeline.make_pipeline(preprocessing.Binarizer(), svm.SVR()),
 ]
+# skl2onnx reads attributes that scikit-learn has deprecated.
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning")
 
 
@@ -105,6 +106,16 @@ def test_single_nodes(tmp_path):
     radial = {"kernel_type": "RBF", "kernel_params": [0.3, 0.0, 0.0], "rho": [-0.7]}
     nodes.case("SVMRegressor", X, one_class=1, **supports, **radial)
     nodes.case("SVMRegressor", X, kernel_params=[0.0] * 3, coefficients=X[0], rho=[0.5])
+
+    for classes, pairs in [(2, 1), (3, 3)]:
+        machines = {
+            "classlabels_ints": range(classes),
+            "vectors_per_class": [2] * classes,
+            "support_vectors": X[: 2 * classes].ravel(),
+            "coefficients": RNG.normal(size=2 * classes * (classes - 1)),
+            **{name: RNG.normal(size=pairs) for name in ("rho", "prob_a", "prob_b")},
+        }
+        nodes.case("SVMClassifier", X, outputs=(0, 1), **(radial | machines))
 
     words, numbers = np.array([["b", "?"], ["a", "b"]], object), np.int64([[7, 2], [2, 5]])
     for x in (words, numbers):
