@@ -25,6 +25,9 @@ add_layer(tensor HOT PUBLIC support PRIVATE libzip::zip nlohmann_json::nlohmann_
 add_layer(report PUBLIC tensor PRIVATE nlohmann_json::nlohmann_json)
 add_layer(graph PUBLIC tensor PRIVATE ONNX::onnx protobuf::libprotobuf)
 add_layer(reference HOT PUBLIC graph PRIVATE OpenBLAS::OpenBLAS hwy::hwy re2::re2)
+# Without this GCC keeps a branch for each element of an activation such as LeakyRelu.
+set_source_files_properties(src/reference/ops/activations.cpp PROPERTIES COMPILE_OPTIONS
+                            -fno-trapping-math)
 add_layer(witness PUBLIC reference PRIVATE nlohmann_json::nlohmann_json libzip::zip
           onnxruntime_headers ${CMAKE_DL_LIBS})
 add_layer(diagnose PUBLIC witness report)

@@ -106,6 +106,14 @@ struct Exp {
   static double scalar(double x) { return std::exp(x); }
 };
 
+struct Expm1 {
+  static constexpr double kLow = -kInfinity;
+  static constexpr double kHigh = Exp::kHigh;
+  static constexpr double kSettles = -40;  // the result is -1 from -37.5 down
+  static HWY_INLINE Vector vector(Vector x) { return hn::Expm1(kTag, hn::Max(x, all(kSettles))); }
+  static double scalar(double x) { return std::expm1(x); }
+};
+
 struct Log {
   static constexpr double kLow = std::numeric_limits<double>::min();
   static constexpr double kHigh = std::numeric_limits<double>::max();
@@ -184,6 +192,7 @@ struct NormalCdf {
 };
 
 void exp_of(std::span<const double> x, std::span<double> y) { apply<Exp>(x, y); }
+void expm1_of(std::span<const double> x, std::span<double> y) { apply<Expm1>(x, y); }
 void log_of(std::span<const double> x, std::span<double> y) { apply<Log>(x, y); }
 void tanh_of(std::span<const double> x, std::span<double> y) { apply<Tanh>(x, y); }
 void erf_of(std::span<const double> x, std::span<double> y) { apply<Erf>(x, y); }
@@ -212,6 +221,7 @@ HWY_AFTER_NAMESPACE();
 namespace onnxwhy::vector_math {
 
 HWY_EXPORT(exp_of);
+HWY_EXPORT(expm1_of);
 HWY_EXPORT(log_of);
 HWY_EXPORT(tanh_of);
 HWY_EXPORT(erf_of);
@@ -224,6 +234,7 @@ using Source = std::span<const double>;
 using Target = std::span<double>;
 
 void exp(Source x, Target y) { HWY_DYNAMIC_DISPATCH(exp_of)(x, y); }
+void expm1(Source x, Target y) { HWY_DYNAMIC_DISPATCH(expm1_of)(x, y); }
 void log(Source x, Target y) { HWY_DYNAMIC_DISPATCH(log_of)(x, y); }
 void tanh(Source x, Target y) { HWY_DYNAMIC_DISPATCH(tanh_of)(x, y); }
 void erf(Source x, Target y) { HWY_DYNAMIC_DISPATCH(erf_of)(x, y); }

@@ -8,6 +8,8 @@
 namespace onnxwhy::vector_math {
 
 void exp(std::span<const double> x, std::span<double> y);
+/// exp(x) - 1
+void expm1(std::span<const double> x, std::span<double> y);
 void log(std::span<const double> x, std::span<double> y);
 void tanh(std::span<const double> x, std::span<double> y);
 void erf(std::span<const double> x, std::span<double> y);

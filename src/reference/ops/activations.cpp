@@ -80,8 +80,12 @@ Kernel shrink(const Node& node) {
 
 /// `outer * (x if x > 0 else alpha * (exp(x / width) - 1))`
 Kernel exponential_unit(double alpha, double outer, double width) {
-  return elementwise([=](double x) { return outer * (x > 0 ? x : alpha * std::expm1(x / width)); },
-                     kTranscendental);
+  return spanwise([=](std::span<const double> x, std::span<double> y) {
+    std::transform(x.begin(), x.end(), y.begin(), [=](double v) { return v > 0 ? 0 : v / width; });
+    vector_math::expm1(y, y);
+    std::transform(x.begin(), x.end(), y.begin(), y.begin(),
+                   [=](double v, double below) { return outer * (v > 0 ? v : alpha * below); });
+  });
 }
 
 Kernel elu(const Node& node) { return exponential_unit(node.real("alpha", 1.0F), 1, 1); }

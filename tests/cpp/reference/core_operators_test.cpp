@@ -312,6 +312,7 @@ TEST(VectorMath, IsAccurateOnEveryInstructionSetOfThisProcessor) {
     SCOPED_TRACE(hwy::TargetName(targets & -targets));
     hwy::SetSupportedTargetsForTest(targets);
     expect_within_four_ulp({vector_math::exp, std::exp});
+    expect_within_four_ulp({vector_math::expm1, std::expm1});
     expect_within_four_ulp({vector_math::log, std::log});
     expect_within_four_ulp({vector_math::tanh, std::tanh});
     expect_within_four_ulp({vector_math::erf, std::erf});
