@@ -257,3 +257,8 @@ def test_exporting_again(tmp_path, dynamo):
 def test_a_model_that_cannot_be_loaded(tmp_path, source, name, message):
     (tmp_path / "net.py").write_text(source)
     assert message in Hosted(str(tmp_path / name)).server.answer({"call": "open_source"})["error"]
+
+
+def test_a_lazy_model_is_refused_rather_than_initialized():
+    answer = Hosted(nn.LazyLinear(2), ONE).server.answer({"call": "open_source"})
+    assert "call it once first" in answer["error"]

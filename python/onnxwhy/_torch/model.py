@@ -35,6 +35,8 @@ class Model:
             raise Error(f"expected a module or a function as the model, not a {_kind(model)}")
         self.call: Any = model
         self.roots = _modules_behind(model)
+        if any(map(nn.parameter.is_lazy, self.weights())):  # a run would change it for good
+            raise Error("the model has lazy modules with no weights yet: call it once first")
         self.forward = _forward_of(model)
         self.signature = _signature_of(self.forward)
 
