@@ -75,7 +75,7 @@ std::optional<Pattern> find_pattern(const Tensor& expected, const Tensor& actual
   const bool same_shape = expected.shape() == actual.shape();
   const std::string shapes = fmt::format("shape {} in place of {}", to_string(actual.shape()),
                                          to_string(expected.shape()));
-  const auto other_shape =
+  auto other_shape =
       same_shape ? std::nullopt : std::optional(Pattern{Pattern::Kind::shape, shapes});
   if (!is_numeric(expected.type()) || !is_numeric(actual.type()) ||
       expected.size() != actual.size() || expected.size() == 0) {

@@ -44,9 +44,11 @@ bool is_heading(const TextRow& row, char separator, size_t width) {
   const Cells cells = split_cells(row.text, separator);
   size_t numbers = 0;
   size_t words = 0;
+  bool only_sizes = true;
   for (const std::string_view cell : cells) {
-    if (parse_number(cell)) {
+    if (const auto number = parse_number(cell)) {
       ++numbers;
+      only_sizes = only_sizes && number->integer >= 0;
     } else if (!cell.empty() && !has(cell.substr(0, 1), "0123456789+-.#") &&
                !among(kMissingValues, cell)) {
       ++words;
@@ -54,7 +56,10 @@ bool is_heading(const TextRow& row, char separator, size_t width) {
   }
   if (numbers == 0) return words > 0 || !has(row.text, "0123456789#NnAa");
   const bool prose = !cells.front().empty() && !parse_number(cells.front()) && words > 0;
-  return prose && !has(row.text, "[") && (cells.size() != width || words >= numbers);
+  // "shape 1 3 224 224" is a title, and "about 5, 6, 7" above rows of three is not.
+  const bool full_row = words == 1 && width > 1 && (numbers == width || cells.size() == width);
+  return prose && !full_row &&
+         (words > numbers || (only_sizes && row.text.find("([") == std::string_view::npos));
 }
 
 /// Whether the cells are exactly 0, 1, 2..., which is how pandas names columns.

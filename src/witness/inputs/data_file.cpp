@@ -43,7 +43,7 @@ SavedTensors parse_text(const Bytes& bytes, std::string_view extension) {
     fail("expected tensors, found a web page; was the download's address that of the file itself?");
   }
   const bool bracketed = start.starts_with('{') || start.starts_with('[');
-  if (bracketed && (extension == ".json" || text.find(':') != std::string_view::npos)) {
+  if (extension == ".json" || (bracketed && text.find(':') != std::string_view::npos)) {
     return parse_json_tensors(bytes);
   }
   // Lists that are JSON keep their shape. Those that NumPy printed have no commas.
