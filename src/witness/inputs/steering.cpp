@@ -33,8 +33,9 @@ std::optional<std::vector<Number>> parse_list(std::string_view text) {
   std::vector<Number> numbers;
   for (size_t at = 0; (at = text.find_first_not_of(kSeparators, at)) != std::string_view::npos;) {
     const std::string_view item = text.substr(at, text.find_first_of(kSeparators, at) - at);
-    const char* last = item.data() + item.size();
-    const auto [end, error] = std::from_chars(item.data(), last, numbers.emplace_back());
+    const char* first = item.data();
+    const char* last = first + item.size();
+    const auto [end, error] = std::from_chars(first, last, numbers.emplace_back());
     if (error != std::errc() || end != last) return std::nullopt;
     at += item.size();
   }
