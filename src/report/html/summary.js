@@ -87,16 +87,16 @@ function badges(verdict, finding) {
     finding?.stage && html("span", { class: "hint" }, `at the ${finding.stage} stage`));
 }
 
-/** One step between two witnesses: its largest difference among the rows that show it best. */
+/** One step between two witnesses, red only where this step is itself beyond rounding. */
 function link(rows, key) {
   const measured = rows.filter((row) => row[key] != null);
   if (!measured.length) return html("div", { class: "step" }, html("span", {}, "not compared"));
-  const beyond = measured.filter((row) =>
-    row.verdict !== "match" && !(number(row[key]) <= number(row.rounding_explains)));
-  const distance = (beyond.length ? beyond : measured)
-    .reduce((most, row) => Math.max(most, number(row[key])), 0);
-  const faulty = beyond.some((row) => row.verdict === "mismatch");
-  const tone = faulty ? "mismatch" : beyond.length ? beyond[0].verdict : "";
+  const faulty = measured.filter((row) =>
+    row.verdict === "mismatch" && !(number(row[key]) <= number(row.rounding_explains)));
+  const rounded = measured.filter((row) => row.verdict === "rounding");
+  const [tone, telling] = [["mismatch", faulty], ["rounding", rounded], ["", measured]]
+    .find(([, group]) => group.length > 0);
+  const distance = telling.reduce((most, row) => Math.max(most, number(row[key])), 0);
   return html("div", { class: `step ${tone}` },
     html("strong", {}, figure(distance)), html("span", {}, "largest difference"));
 }

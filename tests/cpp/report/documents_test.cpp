@@ -117,7 +117,7 @@ TEST(Html, StaysSmallWithManyLargeTensors) {
 }
 
 TEST(Picture, KeepsTheWorstElementWithinAnyBudget) {
-  std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 random(7);
   const std::vector<Shape> shapes{{},        {5000},         {3, 1, 700},      {1, 90, 40, 3},
                                   {2, 2, 2}, {200, 5, 9, 1}, {2, 3, 130, 101}, {900, 4}};
   for (const Shape& shape : shapes) {
