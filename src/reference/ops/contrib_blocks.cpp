@@ -141,7 +141,8 @@ Kernel matmul_n_bits(const Node& node) {
 /// `accuracy_level` lets a runtime round A to float16, to bfloat16, or to int8 block by block, but
 /// does not oblige it. So the result stays exact, and this is the deviation that such rounding has.
 Tensor scale_of_accuracy_level(const Node& node, const Inputs& inputs, const Tensor& y) {
-  enum Level : uint8_t { kFloat16 = 2, kBfloat16, kInt8 };
+  constexpr int64_t kFloat16 = 2;  // and bfloat16 is 3
+  constexpr int64_t kInt8 = 4;
   const int64_t level = node.integer("accuracy_level", 0);
   if (level < kFloat16) return Tensor::filled(y.type(), {}, 0);
 
