@@ -11,8 +11,9 @@ Buffer<double> coordinate_scale(const Tensor& y, DType coordinates, size_t axes,
   constexpr double kRoundings = 4;
   const double share = kRoundings * unit_roundoff(coordinates);
   const double unit = kRoundings * unit_roundoff(y.type());
-  const auto exact = y.reals();
   const Buffer<double> scale(y.size(), 0.0);
+  if (axes == 0) return scale;
+  const auto exact = drifted(0, 0).reals();  // `y` may carry noise of its own
   for (size_t axis = 0; axis < axes; ++axis) {
     const auto up = drifted(axis, share).reals();
     const auto down = drifted(axis, -share).reals();

@@ -127,12 +127,13 @@ Tensor interpolation_scale(const Node& node, const Inputs& in, const Tensor& y) 
   Resampling how = resampling_of(node);
   if (how.filter == Filter::nearest || !is_float(y.type()))
     return Tensor::filled(DType::f64, {}, 0);
-  const Axes axes = resized_axes(node, in, how);
+  Axes axes = resized_axes(node, in, how);
+  std::erase_if(axes, [](const ResizedAxis& axis) { return axis.unchanged(); });
   const Buffer<double> scale =
       coordinate_scale(y, DType::f32, axes.size(), [&](size_t i, double share) {
         Axes drifted = axes;
         drifted[i].drift = share;
-        return axes[i].unchanged() ? y : resample(in[0], drifted, how);
+        return resample(in[0], drifted, how);
       });
   if (how.filter == Filter::cubic) {
     const Buffer<double> magnitudes(in[0].size());
