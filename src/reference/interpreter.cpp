@@ -32,8 +32,11 @@ Kernel function_kernel(const Node& node) {
 }
 
 /// A Cast to anything coarser than a 16-bit float is a decision, like a Round.
-/// A Scatter that adds or multiplies does arithmetic.
+/// A Scatter that adds or multiplies does arithmetic, and a nearest Resize does none.
 Rounding rounding_of(const Node& node, const Operator& op) {
+  if ((node.is("Resize") || node.is("Upsample")) && node.text("mode", "nearest") == "nearest") {
+    return Rounding::exact;
+  }
   if (node.is("ScatterElements") || node.is("ScatterND")) {
     const std::string reduction = node.text("reduction", "none");
     if (reduction == "add" || reduction == "mul") return Rounding::sum;
