@@ -105,8 +105,8 @@ Values with_moved_operand(const Step& step, const Inputs& inputs, uint64_t seed)
   const auto operand = std::ranges::find_if(moved, is_real);
   if (operand == moved.end() || is_softmax(*step.node)) return moved;
   const Tensor& x = operand->tensor();
-  const bool product =
-      step.rounding == Rounding::sum && inputs.has(1) && is_real(inputs.values()[1]);
+  const bool sums = step.rounding == Rounding::sum || step.node->op_type.ends_with("Attention");
+  const bool product = sums && inputs.has(1) && is_real(inputs.values()[1]);
   const double relative = roundoff_with_sums(x.type(), product ? terms_summed(step, inputs, x) : 1);
   *operand = jittered(x, relative, seed);
   return moved;

@@ -211,7 +211,7 @@ def grids(draw):
 
 
 def deformed_convolutions(draw):
-    """With one tap displaced alike everywhere, it is a 1x1 convolution of a sampled image."""
+    """Each tap is a 1x1 convolution of the image, sampled where that tap was moved."""
     for _ in range(10):
         x, w, bias = draw.normal(2, 4, 5, 6), draw.normal(6, 2, 3, 2), draw.normal(6)
         offset, mask = draw.normal(2, 2, 6, 2, 3, 5), draw.normal(2, 2, 6, 3, 5)
@@ -228,6 +228,10 @@ def deformed_convolutions(draw):
             y = y + functional.conv2d(seen, *wide(w[:, :, down, right, None, None]), groups=2)
         inputs = [x, w, offset.reshape(2, 24, 3, 5), bias, mask.reshape(2, 12, 3, 5)]
         yield Case("DeformConv", inputs, {"group": 2, "offset_group": 2}, [y])
+
+    x, w = draw.normal(2, 3, 20, 21), draw.normal(4, 3, 3, 3)
+    unmoved = np.zeros((2, 18, 18, 19), np.float32)
+    yield Case("DeformConv", [x, w, unmoved], {}, [functional.conv2d(*wide(x, w))])
 
 
 def einsums(draw):

@@ -16,6 +16,8 @@ using Filter = Resampling::Filter;
 
 /// Operations to place a sampler, as `parallel_for` counts them.
 constexpr int64_t kPointCost = 64;
+/// Positions that DeformConv unfolds at a time: enough to repay widening the weights for them.
+constexpr int64_t kUnfoldedRows = 128;
 
 /// Moves the coordinates of one axis by a share of the axis's length.
 struct Drift {
@@ -74,67 +76,119 @@ Tensor sample_grid(const Node& node, const Inputs& in, Drift drift) {
   return tensor_of(x.type(), shape, y);
 }
 
+/// The image of a DeformConv, as its displaced taps see it.
+class DeformedImage {
+ public:
+  DeformedImage(const Node& node, const Inputs& in, const Window& window, Drift drift)
+      : window_(window),
+        drift_(drift),
+        channels_(in[0].dim(1)),
+        groups_(node.integer("offset_group", 1)),
+        taps_(count_of(sizes_of(window, &WindowAxis::kernel))),
+        plane_(count_of(sizes_of(window, &WindowAxis::input))),
+        positions_(count_of(sizes_of(window, &WindowAxis::output))),
+        image_(in[0].reals()),
+        offsets_(in[2].reals()),
+        mask_(in.has(4) ? in[4].reals() : Elements<double>()) {
+    if (groups_ < 1 || channels_ % groups_ != 0) {
+      fail("the channels of {} cannot be split into {} offset groups", describe(in[0]), groups_);
+    }
+    const int64_t fields = multiply_sizes(groups_, taps_);
+    const int64_t batch = in[0].dim(0);
+    require_shape(in[2], output_shape(window, batch, multiply_sizes(fields, std::ssize(window))),
+                  "offset");
+    require_shape(optional_input(in, 4), output_shape(window, batch, fields), "mask");
+  }
+
+  int64_t positions() const { return positions_; }
+  int64_t row_size() const { return multiply_sizes(channels_, taps_); }
+
+  /// Fills a row [channels, taps] for each of `count` output positions of one image.
+  void unfold(int64_t item, int64_t first, int64_t count, double* rows) const {
+    Sampler sampler(sizes_of(window_, &WindowAxis::input), Filter::linear, Sampler::Outside::zeros,
+                    false);
+    std::vector<double> point(window_.size());
+    const int64_t members = channels_ / groups_;
+    for (int64_t position = first; position < first + count; ++position) {
+      for (int64_t group = item * groups_; group < (item + 1) * groups_; ++group) {
+        const double* planes = image_.data() + group * members * plane_;
+        for (int64_t tap = 0; tap < taps_; ++tap) {
+          const int64_t field = group * taps_ + tap;
+          locate(field, position, point);
+          sampler.move_to(point);
+          const double weight = mask_.empty() ? 1 : mask_[field * positions_ + position];
+          for (int64_t c = 0; c < members; ++c) {
+            rows[c * taps_ + tap] = weight * sampler.read(planes + c * plane_);
+          }
+        }
+        rows += members * taps_;
+      }
+    }
+  }
+
+ private:
+  void locate(int64_t field, int64_t position, std::span<double> point) const {
+    int64_t tap = field % taps_;
+    int64_t rest = position;
+    for (size_t axis = point.size(); axis-- > 0;) {
+      const WindowAxis& along = window_[axis];
+      point[axis] = static_cast<double>(along.source(rest % along.output, tap % along.kernel)) +
+                    offsets_[(field * point.size() + axis) * positions_ + position] +
+                    drift_.along(axis, along.input);
+      rest /= along.output;
+      tap /= along.kernel;
+    }
+  }
+
+  const Window& window_;
+  Drift drift_;
+  int64_t channels_;
+  int64_t groups_;
+  int64_t taps_;
+  int64_t plane_;
+  int64_t positions_;
+  Elements<double> image_;
+  Elements<double> offsets_;
+  Elements<double> mask_;
+};
+
 Tensor convolve_deformed(const Node& node, const Inputs& in, Drift drift) {
   const Tensor& x = in[0];
   const Tensor& weights = in[1];
   const int64_t groups = node.integer("group", 1);
-  const int64_t offset_groups = node.integer("offset_group", 1);
   check_convolution(x, weights, optional_input(in, 3), groups);
-  if (offset_groups < 1 || x.dim(1) % offset_groups != 0) {
-    fail("the channels of {} cannot be split into {} offset groups", describe(x), offset_groups);
-  }
-  const Shape sizes = spatial_shape(x);
-  const Window window = WindowAttributes(node).over(sizes, spatial_shape(weights));
-  const int64_t axes = std::ssize(sizes);
-  const int64_t taps = count_of(spatial_shape(weights));
-  const int64_t fields = multiply_sizes(offset_groups, taps);
-  require_shape(in[2], output_shape(window, x.dim(0), multiply_sizes(fields, axes)), "offset");
-  require_shape(optional_input(in, 4), output_shape(window, x.dim(0), fields), "mask");
-
+  const Window window = WindowAttributes(node).over(spatial_shape(x), spatial_shape(weights));
+  const DeformedImage image(node, in, window, drift);
   const Shape shape = output_shape(window, x.dim(0), weights.dim(0));
   const Buffer<double> y(count_of(shape));
   if (y.empty()) return {x.type(), shape, y};
-  const auto image = x.reals();
-  const auto offsets = in[2].reals();
-  const auto bias = in.has(3) ? in[3].reals() : Elements<double>();
-  const auto mask = in.has(4) ? in[4].reals() : Elements<double>();
-  const int64_t positions = count_between(shape, 2, x.rank());
-  const Sampler prototype(sizes, Filter::linear, Sampler::Outside::zeros, false);
 
-  // A row of the unfolded image is one tap of one channel, counted through the batch.
-  const auto unfold = [&](int64_t row, int64_t column, std::span<double> into) {
-    const int64_t channel = row / taps;
-    const int64_t field = channel / (x.dim(1) / offset_groups) * taps + row % taps;
-    const double* plane = image.data() + channel * count_of(sizes);
-    Sampler sampler = prototype;
-    std::vector<double> point(axes);
-    for (int64_t at = column; at < column + std::ssize(into); ++at) {
-      for (int64_t axis = axes - 1, position = at, tap = row % taps; axis >= 0; --axis) {
-        const WindowAxis& along = window[axis];
-        point[axis] =
-            static_cast<double>(along.source(position % along.output, tap % along.kernel)) +
-            offsets[(field * axes + axis) * positions + at] + drift.along(axis, along.input);
-        position /= along.output;
-        tap /= along.kernel;
-      }
-      sampler.move_to(point);
-      into[at - column] = sampler.read(plane) * (mask.empty() ? 1 : mask[field * positions + at]);
-    }
-  };
+  const auto bias = in.has(3) ? in[3].reals() : Elements<double>();
+  const int64_t positions = image.positions();
+  const int64_t tiles = (positions + kUnfoldedRows - 1) / kUnfoldedRows;
   const int64_t filters = weights.dim(0) / groups;
-  const int64_t depth = weights.dim(1) * taps;
-  multiply_all(x.dim(0) * groups, [&](int64_t index) {
-    const int64_t first = index % groups * filters;
-    const auto read = [&, index](int64_t row, int64_t column, std::span<double> into) {
-      unfold(index * depth + row, column, into);
-    };
-    return Product{.rows = filters,
-                   .columns = positions,
-                   .depth = depth,
-                   .a = matrix_in(weights, first * depth, depth),
-                   .b = {.read = read},
-                   .c = &y[index * filters * positions],
-                   .row_bias = bias.empty() ? nullptr : &bias[first]};
+  const int64_t depth = image.row_size() / groups;
+  parallel_for(x.dim(0) * tiles, kUnfoldedRows * weights.size(), [&](int64_t begin, int64_t end) {
+    const Buffer<double> rows(multiply_sizes(kUnfoldedRows, image.row_size()));
+    const Buffer<double> sums(kUnfoldedRows * filters);
+    for (int64_t tile = begin; tile < end; ++tile) {
+      const int64_t first = tile % tiles * kUnfoldedRows;
+      const int64_t count = std::min(kUnfoldedRows, positions - first);
+      image.unfold(tile / tiles, first, count, rows.data());
+      for (int64_t group = 0; group < groups; ++group) {
+        multiply({.rows = filters,
+                  .columns = count,
+                  .depth = depth,
+                  .a = matrix_in(weights, group * filters * depth, depth),
+                  .b = {rows.data() + group * depth, image.row_size(), true},
+                  .c = sums.data(),
+                  .row_bias = bias.empty() ? nullptr : &bias[group * filters]});
+        double* planes = &y[(tile / tiles * groups + group) * filters * positions];
+        for (int64_t filter = 0; filter < filters; ++filter) {
+          std::copy_n(&sums[filter * count], count, planes + filter * positions + first);
+        }
+      }
+    }
   });
   return {x.type(), shape, y};
 }
