@@ -10,6 +10,13 @@ namespace {
 /// One fused group. Blaming more locates nothing.
 constexpr size_t kMostNames = 12;
 
+/// Unrolling numbers the copies of a node, and the file knows it by its own label.
+const std::string& label_in_file(const Node& node) {
+  const auto inner = node.metadata.find(std::string(kInnerNodeKey));
+  const bool copy = inner != node.metadata.end() && node.label().starts_with(inner->second + "#");
+  return copy ? inner->second : node.label();
+}
+
 }  // namespace
 
 Place place_of_nodes(const Graph& graph, const std::vector<size_t>& nodes) {
@@ -20,7 +27,7 @@ Place place_of_nodes(const Graph& graph, const std::vector<size_t>& nodes) {
       place.nodes.push_back(name);
     }
   };
-  for (const size_t index : nodes) add(graph.nodes[index].label());
+  for (const size_t index : nodes) add(label_in_file(graph.nodes[index]));
   for (const std::string_view key : {kInnerNodeKey, kOuterNodeKey}) {
     for (const size_t index : nodes) {
       const auto& metadata = graph.nodes[index].metadata;
@@ -41,7 +48,7 @@ Place at_site(Place place, const Site& site) {
 }
 
 std::string describe(const Node& node) {
-  return fmt::format("`{}` ({})", node.label(), node.op_type);
+  return fmt::format("`{}` ({})", label_in_file(node), node.op_type);
 }
 
 std::string describe_pattern(const Tensor& expected, const Tensor& actual, double tolerance) {

@@ -110,6 +110,11 @@ class RemoteRuntime final : public Runtime {
                          {"log", settings.list_optimizers || placement_unknown_}});
   }
 
+  double timeout_for(const RuntimeSettings& settings) const {
+    const double patience = settings.patience_seconds;
+    return patience > 0 ? std::min(patience, options_.timeout_seconds) : options_.timeout_seconds;
+  }
+
   RuntimeResult ask(const std::string& path, const Feeds& feeds,
                     const std::vector<std::string>& outputs, const RuntimeSettings& settings) {
     const std::string there = options_.worker_command.empty() ? path : files_.provide(path);
@@ -129,7 +134,7 @@ class RemoteRuntime final : public Runtime {
                                  {"outputs", outputs},
                                  {"session", session(settings, save_to)},
                                  {"keep_session", settings.keep_session},
-                                 {"timeout", options_.timeout_seconds}});
+                                 {"timeout", timeout_for(settings)}});
     const Message answer = worker_->call(request);
     RuntimeResult result = decode_runtime_result(answer);
     if (result.ok() && result.outputs.size() != outputs.size()) {

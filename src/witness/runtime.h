@@ -19,6 +19,7 @@ struct RuntimeSettings {
   std::string save_optimized_to;  ///< a path for the graph as the runtime rewrote it
   bool list_optimizers = false;   ///< fill `RuntimeResult::optimizers`
   bool keep_session = false;      ///< the same file will be run again with the same settings
+  double patience_seconds = 0;    ///< if above 0, it counts as hung after this, or --timeout
 };
 
 struct OptimizerRun {

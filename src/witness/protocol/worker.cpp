@@ -82,8 +82,9 @@ void Worker::reject(const ProtocolError& error) const {
 
 Message Worker::exchange(const Message* request) {
   const bool starting = request == nullptr && timeout_seconds_ > 0;
-  const double timeout =
-      starting ? std::max(timeout_seconds_, kLeastStartSeconds) : timeout_seconds_;
+  double timeout = starting ? std::max(timeout_seconds_, kLeastStartSeconds) : timeout_seconds_;
+  if (request != nullptr && !request->body["timeout"].is_null())
+    timeout = request->body["timeout"].real();
   if (process_) process_->set_timeout(timeout);
   try {
     if (request != nullptr) channel_->send(*request);
