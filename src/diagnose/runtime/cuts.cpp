@@ -36,6 +36,10 @@ Indices stretch(const Indices& nodes, size_t begin, size_t end) {
 
 Cuts::Cuts(Investigation& inquiry, const Trial& trial)
     : inquiry_(inquiry), trial_(trial), options_(inquiry.ensemble_options(trial.example.feeds)) {
+  // A node that rejects what an experiment gave it is not one that the reference lacks.
+  options_.stand_in = [lend = options_.stand_in](const Step& step, const Error& error) {
+    return dynamic_cast<const Unsupported*>(&error) != nullptr ? lend(step, error) : std::nullopt;
+  };
   std::vector<std::string> outputs;
   for (const ValueInfo& output : graph().outputs) {
     if (output.kind != Value::Kind::tensor || inquiry.judges(output.name))

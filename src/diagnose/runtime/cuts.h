@@ -21,6 +21,11 @@ class Cuts {
   /// The nodes that the judged outputs need. Constant nodes are no choice: they come along.
   const Indices& all() const { return all_; }
 
+  /// For runs of the whole file or a part of it.
+  const EnsembleOptions& options() const { return options_; }
+  /// Whether parts declare their inputs' sizes. They do from the start if the file does.
+  void fix_sizes(bool fixed);
+
   /// `nodes` are in order. `given` has values to feed in place of the exact ones.
   Specimen part(const Indices& nodes, const Feeds& given = {});
 
@@ -32,7 +37,6 @@ class Cuts {
   Indices around(size_t centre, const Indices& nodes) const;
 
  private:
-  void fix_sizes(bool fixed);
   void compute(const std::vector<std::string>& names);
   std::vector<std::string> boundary_of(const Indices& nodes) const;
   std::vector<ValueInfo> outputs_of(const Indices& nodes) const;

@@ -62,7 +62,7 @@ Tensor with_error_of(const NodeFault& fault, const Tensor& value) {
 /// How far these faults alone move the outputs.
 Fit impact_of(Cuts& cuts, const std::vector<const NodeFault*>& faults) {
   const Trial& trial = cuts.trial();
-  EnsembleOptions options = cuts.inquiry().ensemble_options(trial.example.feeds);
+  EnsembleOptions options = cuts.options();
   options.noisy_runs = 0;
   options.visit = [&](Moment& moment) {
     for (const NodeFault* fault : faults) {

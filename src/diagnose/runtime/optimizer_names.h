@@ -11,7 +11,7 @@ namespace onnxwhy {
 /// one that is likelier to hold the fault than to prepare the ground for it comes first.
 std::vector<std::string> optimizer_names(Investigation& inquiry, const Specimen& specimen);
 
-/// "basic", as `--optimization-level` takes it.
+/// "basic", as `--optimization` takes it.
 std::string_view name_of(OptimizationLevel level);
 /// "ORT_ENABLE_BASIC"
 std::string_view constant_of(OptimizationLevel level);
