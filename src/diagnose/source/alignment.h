@@ -41,6 +41,10 @@ std::optional<Match> find_match(const TraceIndex& index, const Estimate& estimat
 /// A value of the trace with the type and shape of a tensor of the file.
 Tensor as_tensor_of_file(const Tensor& value, DType type, const Shape& shape);
 
+/// The source's run on these arguments, step by step and line by line.
+Trace trace_source(Investigation& inquiry, const std::vector<Argument>& arguments,
+                   SourceSettings settings);
+
 /// A trial's traced run and its alignment, each made when first needed.
 class Aligned {
  public:
@@ -53,6 +57,9 @@ class Aligned {
   bool computed() const { return alignment_.has_value(); }
   /// The line of the source that this node of the main graph came from.
   std::optional<Site> site_of(size_t node);
+
+  /// How far off each tensor is at which a fault was found.
+  std::map<std::string, Fit> misses;
 
  private:
   Investigation& inquiry_;

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "diagnose/source/alignment.h"
+#include "diagnose/source/graft.h"
 
 namespace onnxwhy {
 
@@ -18,14 +18,15 @@ struct Divergence {
   /// On each side, what lies between the tensors that agree and this one, in order.
   std::vector<int> steps;
   std::vector<size_t> nodes;
-  int tensors_restored = 0;  ///< how many later tensors agree again once `expected` is grafted in
+  Fit fit;               ///< of `expected` to what the file computes
+  bool in_both = false;  ///< the source's tensor has a match elsewhere: the file does more to it
 
   bool confirmed() const { return !tensor.empty(); }
 };
 
-/// Nothing if no output differs. `grafts` are those that `alignment` was made with.
-std::optional<Divergence> find_divergence(Investigation& inquiry, const Trial& trial,
-                                          const TraceIndex& index, const Alignment& alignment,
-                                          const Feeds& grafts);
+/// The earliest pair of suspects for which the source's value, put into the file, makes what
+/// follows agree. Failing that, the first suspect, unconfirmed.
+Divergence find_divergence(const Investigation& inquiry, const TraceIndex& index,
+                           const Alignment& alignment, const Suspects& suspects, GraftBench& bench);
 
 }  // namespace onnxwhy

@@ -1,0 +1,112 @@
+#include "diagnose/export/evidence.h"
+#include "diagnose/export/line_diff.h"
+#include "support/text.h"
+
+namespace onnxwhy {
+namespace {
+
+bool is_loop(const Site& site) {
+  const std::string code = " " + site.code;
+  return code.find(" for ") != std::string::npos || code.find(" while ") != std::string::npos;
+}
+
+int64_t times_run(const TraceIndex& run, const Site& site) {
+  return std::ranges::count_if(run.trace().lines, [&](const LineEvent& event) {
+    const Site& other = run.site(event.site);
+    return other.line == site.line && other.module == site.module && other.file == site.file;
+  });
+}
+
+/// The fork whose steps made the wrong tensor, or whose skipped steps should have.
+std::optional<Fork> fork_behind(const Evidence& evidence, const Contrast& contrast) {
+  const auto [first, last] = evidence.window();
+  std::optional<Fork> skipped;
+  for (const Fork& fork : find_forks(evidence.index.trace(), contrast.index.trace())) {
+    const auto inside = [&](int step) { return step >= fork.first_step && step < fork.end_step; };
+    if (std::ranges::any_of(evidence.divergence.steps, inside)) return fork;
+    if (fork.other_steps > 0 && fork.first_step >= first && fork.first_step <= last) skipped = fork;
+  }
+  return skipped;
+}
+
+/// A test of the data among the steps that made the wrong tensor, which no tracer can follow.
+const Escape* test_of_data(const Evidence& evidence) {
+  const auto [first, last] = evidence.window();
+  const Escape* found = nullptr;
+  for (const Escape& escape : evidence.index.trace().escapes) {
+    if (escape.kind == Escape::Kind::truth && evidence.index.depends_on_arguments(escape.value) &&
+        escape.before_step >= first && escape.before_step <= last) {
+      found = &escape;
+    }
+  }
+  return found;
+}
+
+Finding frozen_at(const Evidence& evidence, const Site& site, bool on_data) {
+  Finding finding = evidence.located(Cause::baked_branch, site);
+  const std::string& source = evidence.inquiry.source()->info().name;
+  if (is_loop(site)) {
+    finding.summary =
+        fmt::format("the file holds a loop's steps for the export example only, and is wrong {}",
+                    evidence.occasion());
+    finding.help =
+        "compute the result with tensor operations instead of a Python loop (torch.arange, triu, "
+        "cumsum, "
+        "nn.LSTM), or put the loop in a torch.jit.script function, and export again";
+  } else {
+    finding.summary = fmt::format("the file holds one side of a branch, and {} takes the other {}",
+                                  source, evidence.occasion());
+    finding.label = "the exporter kept only the side that its example took";
+    finding.help =
+        on_data ? "compute both sides and choose with torch.where, or use torch.cond "
+                  "(torch.jit.script with "
+                  "dynamo=False), and export again"
+                : "write the step so that it needs no test of a size (a slice such as x[..., -n:] "
+                  "clips by "
+                  "itself), or use torch.cond, or declare only the sizes that take this side";
+  }
+  return finding;
+}
+
+}  // namespace
+
+std::optional<Finding> baked_branch(const Evidence& evidence) {
+  const Contrast* agreeing = evidence.contrasts.agreeing();
+  const Escape* test = test_of_data(evidence);
+  const Contrast* contrast = agreeing != nullptr ? agreeing : evidence.contrasts.other_sizes();
+  const std::optional<Fork> fork =
+      contrast != nullptr ? fork_behind(evidence, *contrast) : std::nullopt;
+  // Without a run that agrees, lines that differ prove something only for a loop over a size.
+  if (fork && (contrast->agrees ||
+               (evidence.divergence.confirmed() && is_loop(evidence.index.site(fork->site))))) {
+    const Site& site = evidence.index.site(fork->site);
+    Finding finding = frozen_at(evidence, site, test != nullptr || contrast->same_sizes);
+    if (is_loop(site) && contrast->agrees) {
+      finding.label =
+          fmt::format("ran {} for {}, which is all that the file holds, and {} {}",
+                      counted(std::max<int64_t>(times_run(contrast->index, site) - 1, 0), "time"),
+                      contrast->label, counted(times_run(evidence.index, site) - 1, "time"),
+                      evidence.occasion());
+    }
+    if (contrast->agrees)
+      finding.confirmed = fmt::format(
+          "the file is right for {}, where this line goes the other way", contrast->label);
+    return finding;
+  }
+  if (test == nullptr || !evidence.divergence.confirmed()) return std::nullopt;
+  // Both sides can be on one line, or only set a number.
+  const bool other_side =
+      agreeing == nullptr ||
+      std::ranges::any_of(agreeing->index.trace().escapes, [&](const Escape& other) {
+        return other.kind == Escape::Kind::truth &&
+               agreeing->index.site(other.site).line == evidence.index.site(test->site).line &&
+               distance(agreeing->index.sketch(other.value), evidence.index.sketch(test->value)) !=
+                   0;
+      });
+  // An assertion tests the data too, but has only one side.
+  const Site& site = evidence.index.site(test->site);
+  const bool branches = (" " + site.code).find("if ") != std::string::npos || is_loop(site);
+  return other_side && branches ? std::optional(frozen_at(evidence, site, true)) : std::nullopt;
+}
+
+}  // namespace onnxwhy

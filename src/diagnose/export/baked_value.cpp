@@ -1,0 +1,77 @@
+#include "diagnose/export/evidence.h"
+
+namespace onnxwhy {
+namespace {
+
+/// The last point before `step` at which data that depends on the input became a Python value.
+const Escape* escape_before(const TraceIndex& index, int step, bool same_module) {
+  const Escape* found = nullptr;
+  const std::string& module = index.site(index.trace().steps[step].site).module;
+  for (const Escape& escape : index.trace().escapes) {
+    if (escape.kind != Escape::Kind::size && escape.before_step <= step &&
+        index.depends_on_arguments(escape.value) &&
+        (!same_module || index.site(escape.site).module == module) &&
+        (found == nullptr || escape.kind == Escape::Kind::value ||
+         found->kind != Escape::Kind::value)) {
+      found = &escape;
+    }
+  }
+  return found;
+}
+
+/// `.data` and `torch.tensor(x)` stay tensors in the trace, but a tracer takes them for constants.
+const Escape* detached_input(const Evidence& evidence) {
+  const auto [first, last] = evidence.window();
+  const Escape* escape = escape_before(
+      evidence.index, std::min<int>(last, std::ssize(evidence.index.trace().steps) - 1), false);
+  const bool detaches =
+      escape != nullptr && (escape->how == ".data" || escape->how == "torch.tensor()");
+  return detaches && escape->before_step + 2 >= first ? escape : nullptr;
+}
+
+}  // namespace
+
+std::optional<Finding> baked_value(const Evidence& evidence) {
+  if (evidence.index.trace().steps.empty()) return std::nullopt;
+  const Contrast* agreeing = evidence.contrasts.agreeing();
+  std::optional<Frozen> frozen;
+  const Contrast* contrast = nullptr;
+  for (const Contrast* candidate : {agreeing, evidence.contrasts.other_values()}) {
+    if (frozen || candidate == nullptr || !candidate->same_sizes) continue;
+    frozen = find_frozen(evidence, *candidate);
+    contrast = candidate;
+  }
+  const Escape* escape =
+      frozen ? escape_before(evidence.index, frozen->step, true) : detached_input(evidence);
+  if (frozen && escape == nullptr) escape = escape_before(evidence.index, frozen->step, false);
+  // Sizes that follow the data, as after nonzero(), differ between runs without anything escaping.
+  if (escape == nullptr &&
+      (!frozen || (frozen->number && evidence.step(frozen->step).kind == TraceStep::Kind::view &&
+                   evidence.divergence.failure.empty()))) {
+    return std::nullopt;
+  }
+  if (!evidence.divergence.confirmed() && (contrast == nullptr || !contrast->agrees))
+    return std::nullopt;
+
+  const bool tests = escape != nullptr && escape->kind == Escape::Kind::truth;
+  const Site& site =
+      evidence.index.site(escape != nullptr ? escape->site : evidence.step(frozen->step).site);
+  Finding finding = evidence.located(tests ? Cause::baked_branch : Cause::baked_value, site);
+  finding.summary =
+      fmt::format("the file holds a value of the export example as a constant, and is wrong {}",
+                  evidence.occasion());
+  if (escape != nullptr)
+    finding.label = fmt::format("{} takes the value out of the graph", escape->how);
+  if (frozen && frozen->number) {
+    finding.notes.push_back(fmt::format("line {} gets {} {}, and {} for {}",
+                                        evidence.index.site(evidence.step(frozen->step).site).line,
+                                        frozen->here, evidence.occasion(), frozen->there,
+                                        contrast->label));
+  }
+  finding.help = fmt::format(
+      "keep the value a tensor: drop {} and use torch operations on it, then export again",
+      escape != nullptr ? escape->how : "the detour through Python");
+  return finding;
+}
+
+}  // namespace onnxwhy

@@ -1,0 +1,43 @@
+#include "diagnose/export/evidence.h"
+
+namespace onnxwhy {
+namespace {
+
+/// Rounding differences aside, as far as samples tell.
+constexpr double kSameSamples = 1e-3;
+
+bool has_scatter(const Evidence& evidence) {
+  return std::ranges::any_of(evidence.divergence.nodes, [&](size_t index) {
+    return evidence.inquiry.graph().nodes[index].op_type.starts_with("Scatter");
+  });
+}
+
+}  // namespace
+
+std::optional<Finding> lost_write(const Evidence& evidence) {
+  const Divergence& divergence = evidence.divergence;
+  if (!divergence.confirmed() || !divergence.actual.defined()) return std::nullopt;
+  const Sketch in_file = sketch_of(divergence.actual);
+  for (const int number : divergence.steps) {
+    const TraceStep& step = evidence.step(number);
+    if (step.kind != TraceStep::Kind::alias_write || step.inputs.empty()) continue;
+    const Sketch& old = evidence.index.sketch(step.inputs.front());
+    const bool kept_old = old.size == in_file.size && distance(old, in_file) < kSameSamples;
+    // A write that the exporter saw becomes a scatter, whose faults are those of an operator.
+    if (!kept_old && has_scatter(evidence)) continue;
+
+    Finding finding = evidence.located(Cause::lost_write, evidence.index.site(step.site));
+    finding.summary = "a write through a view of a tensor did not reach the file";
+    finding.label = "this writes into memory that a later line reads under another name";
+    if (kept_old)
+      finding.notes.emplace_back("the file's tensor holds the values from before the write");
+    finding.help =
+        "assign into the tensor itself (x[..., :2] = x[..., :2] + y) or build the result with "
+        "torch.cat "
+        "or torch.stack; the exporter with dynamo=True follows views";
+    return finding;
+  }
+  return std::nullopt;
+}
+
+}  // namespace onnxwhy

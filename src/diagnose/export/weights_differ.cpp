@@ -1,0 +1,276 @@
+#include <cmath>
+#include <cstdlib>
+
+#include "diagnose/export/evidence.h"
+#include "support/text.h"
+
+namespace onnxwhy {
+namespace {
+
+/// Ways to pair a layer's weights with the file's constants that are tried.
+constexpr int kMostAttempts = 16;
+/// Folding a BatchNorm in float32 takes a few steps, each of which rounds.
+constexpr double kFoldingRoundings = 4;
+
+/// A form in which an exporter may have stored some of the model's weights.
+struct Form {
+  std::string name;
+  Tensor tensor;
+  Sketch sketch;
+  int id = -1;
+};
+
+struct FileConstant {
+  std::string name;
+  Tensor tensor;
+  std::vector<const Form*> candidates;  ///< the nearest first
+};
+
+Tensor transposed(const Tensor& matrix) {
+  const int64_t rows = matrix.dim(0);
+  const int64_t columns = matrix.dim(1);
+  std::vector<int64_t> offsets(matrix.size());
+  for (int64_t i = 0; i < matrix.size(); ++i) offsets[i] = (i % rows * columns) + (i / rows);
+  return take(matrix, {columns, rows}, offsets);
+}
+
+class LayerWeights {
+ public:
+  explicit LayerWeights(const Evidence& evidence) : evidence_(evidence), index_(evidence.index) {
+    for (const int number : evidence.divergence.steps) {
+      const TraceStep& step = evidence.step(number);
+      if (step.op.find("batch_norm") != std::string::npos) add_folded(step);
+      for (const int id : step.inputs) {
+        const int weight = weight_behind(id);
+        if (weight < 0 || !is_float(index_.sketch(id).type) || !seen_.insert(id).second) continue;
+        add(index_.value(weight).name, index_.value(id).tensor, weight);
+      }
+    }
+  }
+
+  const std::vector<Form>& forms() const { return forms_; }
+
+ private:
+  int weight_behind(int id) const {
+    while (index_.producer(id) >= 0) {
+      const TraceStep& step = evidence_.step(index_.producer(id));
+      if (step.kind != TraceStep::Kind::view || step.inputs.empty()) return -1;
+      id = step.inputs.front();
+    }
+    const TraceValue::Origin origin = index_.value(id).origin;
+    return origin == TraceValue::Origin::argument || origin == TraceValue::Origin::foreign ? -1
+                                                                                           : id;
+  }
+
+  void add(const std::string& name, const Tensor& tensor, int id) {
+    forms_.push_back({name, tensor, sketch_of(tensor), id});
+    if (tensor.rank() != 2) return;
+    const Tensor turned = transposed(tensor);
+    forms_.push_back({name, turned, sketch_of(turned), id});
+  }
+
+  /// What the convolution or linear layer before a BatchNorm holds once that is folded into it.
+  void add_folded(const TraceStep& norm) {
+    const int before = index_.producer(norm.inputs.front());
+    const size_t count = norm.inputs.size();
+    if (before < 0 || (count != 3 && count != 5)) return;
+    const auto vector_at = [&](size_t slot) {
+      return index_.value(norm.inputs[slot]).tensor.reals();
+    };
+    const Elements<double> mean = vector_at(count - 2);
+    const Elements<double> variance = vector_at(count - 1);
+    const double epsilon =
+        std::strtod(norm.arguments.substr(norm.arguments.find_last_of(" =") + 1).c_str(), nullptr);
+    std::vector<double> factor(mean.size());
+    for (size_t c = 0; c < mean.size(); ++c)
+      factor[c] = (count == 5 ? vector_at(1)[c] : 1) / std::sqrt(variance[c] + epsilon);
+
+    const TraceStep& layer = evidence_.step(before);
+    const std::string owner = index_.site(norm.site).module;
+    std::vector<double> bias(mean.size());
+    int weight_id = -1;
+    for (const int input : layer.inputs) {
+      const int id = weight_behind(input);
+      const Tensor tensor = id < 0 ? Tensor() : index_.value(id).tensor;
+      if (tensor.rank() == 1 && tensor.size() == std::ssize(bias))
+        std::ranges::copy(tensor.reals(), bias.begin());
+      if (tensor.rank() > 1 && tensor.dim(0) == std::ssize(bias)) weight_id = id;
+    }
+    if (weight_id < 0) return;
+    const TraceValue& weight = index_.value(weight_id);
+    const Elements<double> plain = weight.tensor.reals();
+    std::vector<double> scaled(plain.size());
+    for (size_t i = 0; i < scaled.size(); ++i)
+      scaled[i] = plain[i] * factor[i / (scaled.size() / factor.size())];
+    for (size_t c = 0; c < bias.size(); ++c)
+      bias[c] = ((bias[c] - mean[c]) * factor[c]) + (count == 5 ? vector_at(2)[c] : 0);
+    const DType type = weight.tensor.type();
+    add(fmt::format("{} with {} folded in", weight.name, owner),
+        Tensor::of_reals(type, weight.tensor.shape(), scaled), weight_id);
+    add(fmt::format("the bias of {} with {} folded in", index_.site(layer.site).module, owner),
+        Tensor::of_reals(type, {std::ssize(bias)}, bias), weight_id);
+  }
+
+  const Evidence& evidence_;
+  const TraceIndex& index_;
+  std::set<int> seen_;
+  std::vector<Form> forms_;
+};
+
+bool holds(const Tensor& constant, const Form& form) {
+  const Estimate stored{.exact = constant,
+                        .roundoff = kFoldingRoundings * unit_roundoff(constant.type())};
+  return fit(stored, form.tensor.reshaped(constant.shape())).ok();
+}
+
+/// The floating constants that the suspect nodes take in.
+std::vector<FileConstant> constants_read(const Evidence& evidence) {
+  const Investigation& inquiry = evidence.inquiry;
+  std::vector<FileConstant> constants;
+  for (const size_t index : evidence.divergence.nodes) {
+    const Node& node = inquiry.graph().nodes[index];
+    if (node.outputs.empty() || inquiry.topology().is_constant(node.outputs.front())) continue;
+    for (const std::string& name : node.reads()) {
+      if (!inquiry.topology().is_constant(name) ||
+          std::ranges::count(constants, name, &FileConstant::name) > 0)
+        continue;
+      const Tensor tensor = evidence.bench.compute(name).exact;
+      if (is_float(tensor.type())) constants.push_back({name, tensor});
+    }
+  }
+  return constants;
+}
+
+using Choice = std::vector<std::pair<const FileConstant*, const Form*>>;
+
+/// Looks for forms that, in place of the constants, give the source's tensor.
+std::optional<Choice> find_choice(const Evidence& evidence,
+                                  const std::vector<FileConstant>& constants, Choice chosen,
+                                  int& attempts) {
+  if (chosen.size() == constants.size()) {
+    Feeds changes;
+    for (const auto& [constant, form] : chosen) {
+      changes[constant->name] =
+          as_tensor_of_file(form->tensor, constant->tensor.type(), constant->tensor.shape());
+    }
+    ++attempts;
+    const bool agrees = fit(evidence.bench.compute(evidence.divergence.tensor, changes),
+                            evidence.divergence.expected)
+                            .ok();
+    return agrees ? std::optional(chosen) : std::nullopt;
+  }
+  const FileConstant& next = constants[chosen.size()];
+  for (const Form* form : next.candidates) {
+    if (attempts >= kMostAttempts) break;
+    if (std::ranges::any_of(chosen, [&](const auto& pair) { return pair.second == form; }))
+      continue;
+    chosen.emplace_back(&next, form);
+    if (std::optional<Choice> found = find_choice(evidence, constants, chosen, attempts))
+      return found;
+    chosen.pop_back();
+  }
+  return std::nullopt;
+}
+
+/// A recurrent layer's weights are stacked and their gates reordered, so only single values can be
+/// looked up.
+std::vector<const Form*> absent_from(const std::vector<FileConstant>& constants,
+                                     const std::vector<Form>& forms) {
+  std::vector<double> stored;
+  double roundoff = 0;
+  for (const FileConstant& constant : constants) {
+    const Elements<double> values = constant.tensor.reals();
+    std::ranges::copy_if(values, std::back_inserter(stored),
+                         [](double x) { return !std::isnan(x); });
+    roundoff = std::max(roundoff, unit_roundoff(constant.tensor.type()));
+  }
+  std::ranges::sort(stored);
+  std::vector<const Form*> absent;
+  for (const Form& form : forms) {
+    const auto is_stored = [&](double x) {
+      const auto next = std::ranges::lower_bound(stored, x - (roundoff * std::abs(x)));
+      return next != stored.end() && *next <= x + (roundoff * std::abs(x));
+    };
+    if (!std::ranges::all_of(form.sketch.samples, is_stored) &&
+        (absent.empty() || absent.back()->id != form.id))
+      absent.push_back(&form);
+  }
+  return absent;
+}
+
+Finding differing(const Evidence& evidence, const std::vector<const Form*>& forms) {
+  Finding finding = evidence.located(
+      Cause::weights_differ, evidence.index.site(evidence.index.value(forms.front()->id).site));
+  for (const Form* form : forms) finding.details["weights"].push_back(form->name);
+  finding.pattern.clear();
+  finding.label = "this uses them";
+  finding.help =
+      "export again from this very model. If it was loaded from a checkpoint, load it with "
+      "strict=True; if it ran "
+      "in training mode after the export, its running statistics have moved";
+  return finding;
+}
+
+}  // namespace
+
+std::optional<Finding> weights_differ(const Evidence& evidence) {
+  const Divergence& divergence = evidence.divergence;
+  if (!divergence.confirmed() || !divergence.failure.empty()) return std::nullopt;
+  const LayerWeights weights(evidence);
+  const std::vector<Form>& forms = weights.forms();
+  if (forms.empty()) return std::nullopt;
+  // The exporter computed it from the weights beforehand, as for weight normalization.
+  if (evidence.inquiry.topology().is_constant(divergence.tensor) &&
+      !evidence.index.depends_on_arguments(divergence.value) &&
+      divergence.actual.shape() == divergence.expected.shape()) {
+    return differing(evidence, {&forms.front()});
+  }
+
+  std::vector<FileConstant> constants = constants_read(evidence);
+  const auto is_recurrent = [&](size_t index) {
+    const Node& node = evidence.inquiry.graph().nodes[index];
+    return node.is("LSTM") || node.is("GRU") || node.is("RNN");
+  };
+  if (std::ranges::any_of(divergence.nodes, is_recurrent)) {
+    const std::vector<const Form*> absent = absent_from(constants, forms);
+    return absent.empty() ? std::nullopt : std::optional(differing(evidence, absent));
+  }
+
+  for (FileConstant& constant : constants) {
+    const Sketch sketch = sketch_of(constant.tensor);
+    for (const Form& form : forms) {
+      if (form.tensor.size() == sketch.size &&
+          (sketch.shape.size() != 2 || form.tensor.rank() != 2 ||
+           form.tensor.shape() == sketch.shape)) {
+        constant.candidates.push_back(&form);
+      }
+    }
+    if (std::ranges::any_of(constant.candidates,
+                            [&](const Form* form) { return holds(constant.tensor, *form); }))
+      constant.candidates.clear();
+    std::ranges::stable_sort(constant.candidates, {},
+                             [&](const Form* form) { return distance(form->sketch, sketch); });
+  }
+  std::erase_if(constants,
+                [](const FileConstant& constant) { return constant.candidates.empty(); });
+  int attempts = 0;
+  const std::optional<Choice> choice =
+      constants.empty() ? std::nullopt : find_choice(evidence, constants, {}, attempts);
+  if (!choice) return std::nullopt;
+
+  std::vector<const Form*> chosen;
+  for (const auto& [constant, form] : *choice) chosen.push_back(form);
+  Finding finding = differing(evidence, chosen);
+  for (const auto& [constant, form] : *choice) {
+    const double gap =
+        difference(constant->tensor, form->tensor.reshaped(constant->tensor.shape())).largest();
+    finding.notes.push_back(
+        fmt::format("{} is up to {} from the file's `{}`, among values up to {}", form->name,
+                    brief(gap), constant->name, brief(form->sketch.summary.largest())));
+    finding.place.nodes.push_back(constant->name);
+  }
+  finding.confirmed = "with the model's weights in place of the file's, this layer agrees";
+  return finding;
+}
+
+}  // namespace onnxwhy

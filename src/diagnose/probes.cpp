@@ -1,0 +1,286 @@
+#include "diagnose/probes.h"
+
+#include <cstdio>
+
+#include "diagnose/thresholds.h"
+#include "support/progress.h"
+#include "support/text.h"
+#include "tensor/statistics.h"
+
+namespace onnxwhy {
+namespace {
+
+/// A probe may be this many times the user's input; one of a few elements may grow to `kLongAxis`.
+constexpr int64_t kMostGrowth = 3;
+constexpr int64_t kLongAxis = 70;
+/// Above this many elements in the graph's tensors, a probe is costly, and fewer sizes are tried.
+constexpr int64_t kCostlyGraph = 5'000'000;
+/// Two witnesses this near each other, in roundings of the output's largest value, need no third.
+constexpr double kPlainlyEqual = 64;
+
+int64_t elements_computed(const Trial& trial) {
+  int64_t total = 0;
+  for (const auto& [name, info] : trial.results) {
+    int64_t elements = 1;
+    for (const Dimension& axis : info.shape.value_or(std::vector<Dimension>{}))
+      elements *= std::max<int64_t>(axis.size, 0);
+    total += elements;
+  }
+  return total;
+}
+
+bool is_finite(const Tensor& tensor) {
+  return !is_float(tensor.type()) || summarize(tensor).nans == 0;
+}
+
+bool plainly_equal(const Tensor& expected, const Tensor& actual) {
+  const Difference gap = difference(expected, actual);
+  if (gap.identical() || !is_float(expected.type())) return gap.identical();
+  const double size = std::min(summarize(expected).largest(), kMaskMagnitude);
+  return gap.largest() <= kPlainlyEqual * unit_roundoff(DType::f32) * size;
+}
+
+}  // namespace
+
+Prober::Prober(Investigation& inquiry, BoundArguments bound, const Trial& base)
+    : inquiry_(inquiry),
+      bound_(std::move(bound)),
+      base_(base),
+      axes_(dynamic_axes(inquiry.graph(), bound_)) {
+  std::vector<std::string> names;
+  for (const DynamicAxis& axis : axes_) {
+    if (std::ranges::find(names, axis.name) == names.end()) names.push_back(axis.name);
+  }
+  for (const std::string& text : inquiry.options().axes) {
+    const size_t equals = text.rfind('=');
+    long long low = 0;
+    long long high = 0;
+    int used = 0;
+    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the width bounds each number
+    if (equals == std::string::npos ||
+        std::sscanf(&text[equals + 1], "%9lld,%9lld%n", &low, &high, &used) != 2 ||
+        equals + 1 + used != text.size() || low < 0 || high < low) {
+      fail("--axis: expected AXIS=LOW,HIGH, found `{}`", text);
+    }
+    const std::string name = text.substr(0, equals);
+    if (std::ranges::find(names, name) == names.end())
+      fail("--axis: expected a dynamic axis ({}), found `{}`", quoted_list(names), name);
+    bounds_[name] = {low, high};
+  }
+}
+
+std::optional<Example> Prober::make(std::string label, std::vector<Argument> arguments) const {
+  std::optional<Example> example =
+      bound_.binding.try_example(inquiry_.graph(), std::move(arguments));
+  if (example) {
+    example->label = std::move(label);
+    example->probe = true;
+  }
+  return example;
+}
+
+std::optional<Example> Prober::make(const DynamicAxis& axis, int64_t size) const {
+  const auto bound = bounds_.find(axis.name);
+  if (bound != bounds_.end() && (size < bound->second.first || size > bound->second.second))
+    return std::nullopt;
+  return make(fmt::format("{}={}", axis.name, size),
+              resized(bound_.arguments, axis, size, inquiry_.options().seed));
+}
+
+std::vector<int64_t> Prober::sizes_to_try(const DynamicAxis& axis) const {
+  const int64_t size = axis.size;
+  std::set<int64_t> sizes{1, 2, size + 1};
+  if (elements_computed(base_) < kCostlyGraph) {
+    sizes.insert({3, size - 1, size / 2, 2 * size, (kMostGrowth * size) + 1});
+    if (size * kMostGrowth < kLongAxis &&
+        elements_computed(base_) * kLongAxis < kCostlyGraph * size)
+      sizes.insert(kLongAxis + 1);
+  } else if (size > 2) {
+    sizes.insert(2 * size);
+  }
+  if (const auto bound = bounds_.find(axis.name); bound != bounds_.end())
+    sizes.insert({bound->second.first, bound->second.second});
+  std::erase_if(sizes, [&](int64_t other) { return other < 1 || other == size; });
+  return {sizes.begin(), sizes.end()};
+}
+
+/// Portrait for landscape keeps the number of elements, which lets a frozen size go unnoticed by
+/// any kernel.
+std::vector<Example> Prober::swapped_sizes() const {
+  std::vector<Example> examples;
+  for (size_t i = 0; i + 1 < axes_.size(); ++i) {
+    const DynamicAxis& first = axes_[i];
+    const DynamicAxis& second = axes_[i + 1];
+    const auto [argument, axis] = first.places.front();
+    if (first.size == second.size || axis == 0 ||
+        second.places.front() != std::pair(argument, axis + 1) || bounds_.contains(first.name) ||
+        bounds_.contains(second.name) || !second.followers.empty()) {
+      continue;
+    }
+    const uint64_t seed = inquiry_.options().seed;
+    std::optional<Example> example = make(
+        fmt::format("{}={}, {}={}", first.name, second.size, second.name, first.size),
+        resized(resized(bound_.arguments, first, second.size, seed), second, first.size, seed));
+    if (example) examples.push_back(std::move(*example));
+  }
+  return examples;
+}
+
+bool Prober::accepts(const Example& example) const {
+  return inquiry_.source()->run(example.arguments, inquiry_.source_settings).ok();
+}
+
+Prober::Result Prober::screen(const std::optional<Example>& example) {
+  if (!example) return {};
+  show_progress("probing " + example->label);
+  std::optional<SourceResult> source;
+  Answers wanted;
+  if (inquiry_.source() != nullptr) {
+    source = inquiry_.source()->run(example->arguments, inquiry_.source_settings);
+    if (!source->ok() || !base_.source || source->outputs.size() != base_.source->outputs.size())
+      return {};
+    for (const std::optional<size_t>& partner : base_.partners)
+      wanted.push_back(partner ? source->outputs[*partner].tensor : Tensor());
+  } else {
+    try {
+      wanted = answers_of(inquiry_.graph(), onnxwhy::run(inquiry_.program(), example->feeds),
+                          base_.expected);
+    } catch (const Error&) {
+      return {};
+    }
+  }
+  // NaN means that the input lies outside what the model is for.
+  if (!std::ranges::all_of(wanted, is_finite)) return {};
+
+  ++count_;
+  RuntimeResult runtime = inquiry_.run_file(example->feeds);
+  const Answers found = answers_of(inquiry_.graph(), runtime.outputs, base_.expected);
+  bool equal = runtime.ok();
+  for (size_t i = 0; i < wanted.size() && equal; ++i) {
+    equal = !wanted[i].defined() || !inquiry_.judges(base_.expected.outputs[i].name) ||
+            plainly_equal(wanted[i], found[i]);
+  }
+  if (equal) return {.outcome = Outcome::agrees};
+  try {
+    Trial trial = inquiry_.examine(*example, std::move(source), std::move(runtime));
+    if (trial.source_fit.ok() && trial.runtime_fit.ok()) return {.outcome = Outcome::agrees};
+    return {.outcome = Outcome::differs, .trial = std::move(trial)};
+  } catch (const LimitExceeded&) {
+    return {};
+  }
+}
+
+std::optional<Trial> Prober::smallest_failure(const DynamicAxis& axis) {
+  int64_t passed = 0;
+  for (const int64_t size : sizes_to_try(axis)) {
+    if (out_of_time()) break;
+    if (size > axis.size) passed = std::max(passed, axis.size);
+    Result result = screen(make(axis, size));
+    if (result.outcome != Outcome::differs) {
+      passed = size;
+      continue;
+    }
+    for (int64_t failed = size; failed - passed > 1 && !out_of_time();) {
+      const int64_t middle = (passed + failed) / 2;
+      Result smaller = screen(make(axis, middle));
+      (smaller.outcome == Outcome::differs ? failed : passed) = middle;
+      if (smaller.outcome == Outcome::differs) result = std::move(smaller);
+    }
+    return std::move(result.trial);
+  }
+  return std::nullopt;
+}
+
+bool Prober::out_of_time() const {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count() >
+         inquiry_.options().probe_seconds;
+}
+
+int Prober::run(const std::function<bool(const Trial&)>& inspect) {
+  started_ = std::chrono::steady_clock::now();
+  count_ = 0;
+  const auto shows_fault = [&](const std::optional<Example>& example) {
+    const Result result = out_of_time() ? Result() : screen(example);
+    return result.trial && inspect(*result.trial);
+  };
+  for (Variation& variation : other_values(bound_.arguments, inquiry_.options().seed)) {
+    if (shows_fault(make(variation.label, std::move(variation.arguments)))) break;
+  }
+  for (const DynamicAxis& axis : axes_) {
+    if (const std::optional<Trial> trial = smallest_failure(axis)) inspect(*trial);
+  }
+  for (const Example& example : swapped_sizes()) shows_fault(example);
+  if (out_of_time()) {
+    inquiry_.note(
+        fmt::format("probing stopped after {} s, with more to try; --probe-seconds gives it longer",
+                    inquiry_.options().probe_seconds));
+  }
+  return count_;
+}
+
+std::optional<Example> Prober::find_agreeing() {
+  if (base_.source_fit.ok()) return base_.example;
+  // The example of the export is unknown, but a small size, or the other side of a threshold, will
+  // do.
+  constexpr int64_t kSmallSizes = 32;
+  started_ = std::chrono::steady_clock::now();
+  std::vector<std::function<std::optional<Example>()>> candidates;
+  for (Variation& variation : other_values(bound_.arguments, inquiry_.options().seed)) {
+    // Zeros make many a wrong file right.
+    if (variation.label != "zeros")
+      candidates.emplace_back(
+          [this, variation] { return make(variation.label, variation.arguments); });
+  }
+  for (const DynamicAxis& axis : axes_) {
+    std::vector<int64_t> sizes = sizes_to_try(axis);
+    for (int64_t size = 4;
+         size <= kSmallSizes && elements_computed(base_) * kSmallSizes < kCostlyGraph; ++size)
+      sizes.push_back(size);
+    for (const int64_t size : sizes)
+      candidates.emplace_back([this, &axis, size] { return make(axis, size); });
+  }
+  for (const Example& example : swapped_sizes())
+    candidates.emplace_back([example] { return example; });
+  for (const auto& candidate : candidates) {
+    if (out_of_time()) break;
+    const std::optional<Example> example = candidate();
+    if (screen(example).outcome == Outcome::agrees) return example;
+  }
+  return std::nullopt;
+}
+
+std::optional<Example> Prober::with_other_values(const Example& like) {
+  std::vector<Argument> arguments = like.arguments;
+  for (const Variation& variation : other_values(like.arguments, inquiry_.options().seed + 1)) {
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      // Each argument takes the first variation that changes it.
+      const auto unchanged = [&](const Argument& other) {
+        return other.tensor.bytes().owner == like.arguments[i].tensor.bytes().owner;
+      };
+      if (unchanged(arguments[i])) arguments[i] = variation.arguments[i];
+    }
+  }
+  std::optional<Example> example = make("other values", std::move(arguments));
+  return example && accepts(*example) ? example : std::nullopt;
+}
+
+std::optional<Example> Prober::with_other_sizes() {
+  std::vector<Argument> arguments = bound_.arguments;
+  std::set<std::pair<size_t, size_t>> changed;
+  std::optional<Example> accepted;
+  for (const DynamicAxis& axis : axes_) {
+    if (changed.contains(axis.places.front())) continue;
+    for (const int64_t size : {axis.size + 1, 2 * axis.size, axis.size / 2}) {
+      std::optional<Example> example =
+          size < 1 ? std::nullopt : make("other sizes", resized(arguments, axis, size, 0));
+      if (!example || !accepts(*example)) continue;
+      arguments = example->arguments;
+      changed.insert(axis.places.begin(), axis.places.end());
+      accepted = std::move(example);
+      break;
+    }
+  }
+  return accepted;
+}
+
+}  // namespace onnxwhy

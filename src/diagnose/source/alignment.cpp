@@ -1,0 +1,189 @@
+#include "diagnose/source/alignment.h"
+
+#include <cmath>
+#include <deque>
+
+#include "diagnose/thresholds.h"
+#include "support/progress.h"
+
+namespace onnxwhy {
+namespace {
+
+/// Repeated blocks can hold many copies of a mask; a few full comparisons must do for all.
+constexpr size_t kMostComparisons = 6;
+
+bool is_identical(const TraceIndex& index, int a, int b) {
+  const Tensor& left = index.value(a).tensor;
+  const Tensor& right = index.value(b).tensor;
+  if (left.type() == right.type() && left.bytes().data.data() == right.bytes().data.data())
+    return true;
+  return index.sketch(a).summary.mean == index.sketch(b).summary.mean &&
+         distance(index.sketch(a), index.sketch(b)) == 0 &&
+         difference(left, right.reshaped(left.shape())).identical();
+}
+
+/// Whether the samples leave a match possible, given how far one element may be off.
+bool could_match(const Sketch& a, const Sketch& b, double reach) {
+  for (size_t i = 0; i < a.samples.size(); ++i) {
+    if (std::abs(a.samples[i] - b.samples[i]) > reach + (kNoticeableShare * std::abs(a.samples[i])))
+      return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Tensor as_tensor_of_file(const Tensor& value, DType type, const Shape& shape) {
+  const Tensor shaped = value.reshaped(shape);
+  if (value.type() == type || (is_float(type) && is_float(value.type())))
+    return shaped.retyped(type);
+  if (!is_float(value.type())) return Tensor::of_integers(type, shape, value.integer_list());
+  const Elements<double> reals = value.reals();
+  return Tensor::of_reals(type, shape, {reals.begin(), reals.end()});
+}
+
+std::optional<Match> find_match(const TraceIndex& index, const Estimate& estimate,
+                                const Sketch& sketch, double strictness) {
+  if (!sketch.defined()) return std::nullopt;
+  // Generous, since it only spares full comparisons. It also lets through a source in half
+  // precision.
+  const double reach =
+      (4 * kElementLimit * spread_of(estimate)) + (kNoticeableShare * sketch.summary.rms);
+  std::vector<std::pair<double, int>> candidates;
+  for (const int id : index.near(sketch, reach)) {
+    if (could_match(sketch, index.sketch(id), 4 * reach))
+      candidates.emplace_back(distance(sketch, index.sketch(id)), id);
+  }
+  std::ranges::sort(candidates);
+
+  std::vector<std::pair<int, Fit>> compared;
+  std::vector<std::pair<double, int>> fitting;
+  std::optional<Match> match;
+  for (const auto& [gap, id] : candidates) {
+    auto known = std::ranges::find_if(
+        compared, [&](const auto& other) { return is_identical(index, other.first, id); });
+    if (known == compared.end()) {
+      if (compared.size() == kMostComparisons) continue;
+      known = compared.insert(compared.end(),
+                              {id, fit(estimate, index.value(id).tensor.reshaped(sketch.shape))});
+    }
+    const Fit& result = known->second;
+    if (result.excess * strictness > 1) continue;
+    fitting.emplace_back(result.excess, id);
+    if (!match || result.excess < match->fit.excess)
+      match = Match{.fit = result, .telling = sketch.telling()};
+  }
+  if (!match) return std::nullopt;
+  std::ranges::sort(fitting);
+  for (const auto& [excess, id] : fitting) match->values.push_back(id);
+  // Where the noise is as large as the values, anything of that size would fit.
+  if (match->fit.explained > sketch.summary.largest() &&
+      match->fit.largest > kNoticeableShare * sketch.summary.largest()) {
+    match->telling = false;
+  }
+  return match;
+}
+
+Alignment align(Investigation& inquiry, const Trial& trial, const TraceIndex& index,
+                const Feeds& grafts, double strictness) {
+  Alignment alignment;
+  const auto lay = [&](const std::string& name, const Estimate& estimate) -> const Match* {
+    const Sketch& sketch = alignment.sketches[name] = sketch_of(estimate.exact);
+    std::optional<Match> match = find_match(index, estimate, sketch, strictness);
+    return match ? &(alignment.matches[name] = std::move(*match)) : nullptr;
+  };
+  for (const auto& [name, value] : trial.example.feeds) {
+    if (value.is_tensor()) lay(name, {.exact = value.tensor()});
+  }
+
+  std::set<std::string> outputs;
+  for (const ValueInfo& output : inquiry.graph().outputs) outputs.insert(output.name);
+  std::map<std::string, Estimate> before_replacement;
+  EnsembleOptions options = inquiry.ensemble_options(trial.example.feeds);
+  if (!trial.runtime.ok()) options.stand_in = nullptr;
+  options.grafts = grafts;
+  options.visit = [&](Moment& moment) {
+    show_progress("aligning with the source", static_cast<int64_t>(moment.index),
+                  std::ssize(inquiry.graph().nodes));
+    for (size_t i = 0; i < moment.results.size(); ++i) {
+      const std::string& name = moment.step.node->outputs[i];
+      if (name.empty() || !moment.results[i].is_tensor()) continue;
+      const Estimate estimate = moment.estimate(i);
+      const Tensor& exact = estimate.exact;
+      if (moment.step.rounding == Rounding::discrete) alignment.decisions[name] = exact.narrowed();
+      if (outputs.contains(name)) before_replacement[name] = estimate;
+      const Match* match = lay(name, estimate);
+      if (match != nullptr && match->telling) {
+        moment.replace(i, as_tensor_of_file(index.value(match->values.front()).tensor, exact.type(),
+                                            exact.shape()));
+      }
+    }
+  };
+  Expectation guided = run_ensemble(inquiry.program(), trial.example.feeds, options);
+  alignment.failures = std::move(guided.failures);
+
+  for (size_t i = 0; i < trial.source_answers.size(); ++i) {
+    if (!trial.source_answers[i].defined()) continue;
+    const std::string& name = trial.expected.outputs[i].name;
+    const auto output = std::ranges::find(guided.outputs, name, &NamedEstimate::name);
+    const auto own = before_replacement.find(name);
+    if (output == guided.outputs.end() ||
+        fit(own == before_replacement.end() ? output->estimate : own->second,
+            trial.source_answers[i])
+                    .excess *
+                strictness >
+            1) {
+      alignment.differing.push_back(i);
+    }
+  }
+  return alignment;
+}
+
+bool Aligned::available() {
+  return inquiry_.source() != nullptr && !index().trace().outputs.empty();
+}
+
+const TraceIndex& Aligned::index() {
+  if (!index_) {
+    show_progress("tracing the source");
+    index_.emplace(trace_source(inquiry_, trial_.example.arguments, inquiry_.source_settings));
+  }
+  return *index_;
+}
+
+const Alignment& Aligned::alignment() {
+  if (!alignment_) alignment_ = align(inquiry_, trial_, index());
+  return *alignment_;
+}
+
+std::optional<Site> Aligned::site_of(size_t node) {
+  if (!available()) return std::nullopt;
+  // The nearest matched tensor downstream is the result of the source's operator that holds the
+  // node.
+  constexpr size_t kFarthest = 64;
+  std::deque<size_t> pending{node};
+  std::set<size_t> seen{node};
+  for (; !pending.empty() && seen.size() < kFarthest; pending.pop_front()) {
+    for (const std::string& name : inquiry_.graph().nodes[pending.front()].outputs) {
+      const auto match = alignment().matches.find(name);
+      if (match != alignment().matches.end() && match->second.telling) {
+        const int step = index_->producer(std::ranges::min(match->second.values));
+        if (step >= 0) return index_->site(index_->trace().steps[step].site);
+      }
+      for (const size_t next : inquiry_.topology().consumers(name)) {
+        if (!name.empty() && seen.insert(next).second) pending.push_back(next);
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+Trace trace_source(Investigation& inquiry, const std::vector<Argument>& arguments,
+                   SourceSettings settings) {
+  if (inquiry.source() == nullptr) return {};
+  settings.trace = true;
+  settings.lines = true;
+  return inquiry.source()->run(arguments, settings).trace;
+}
+
+}  // namespace onnxwhy

@@ -1,0 +1,239 @@
+#include "diagnose/source/divergence.h"
+
+#include <cmath>
+
+#include "support/progress.h"
+
+namespace onnxwhy {
+namespace {
+
+/// For each tensor of the source, so many of the file's are tried: the first, and the most alike.
+constexpr size_t kEarliestTried = 3;
+constexpr size_t kLikestTried = 2;
+/// Samples this near each other are the same values, so a graft would change nothing.
+constexpr double kSameValues = 1e-7;
+
+struct Pair {
+  int value;
+  std::string tensor;
+  Tensor graft;
+};
+
+class DivergenceSearch {
+ public:
+  DivergenceSearch(const Investigation& inquiry, const TraceIndex& index,
+                   const Alignment& alignment, const Suspects& suspects, GraftBench& bench)
+      : inquiry_(inquiry),
+        index_(index),
+        alignment_(alignment),
+        suspects_(suspects),
+        bench_(bench) {
+    for (const StepFailure& failure : alignment.failures) {
+      for (const std::string& name : inquiry.graph().nodes[failure.index].outputs)
+        failed_.insert(name);
+    }
+  }
+
+  Divergence run() {
+    std::optional<Pair> pair;
+    for (const auto& [id, matched] : suspects_.in_source()) {
+      if (bench_.exhausted() || pair) break;
+      if (matched || !suspects_.vouched(id)) pair = try_value(id, suspects_.in_file());
+    }
+    if (!pair) return first_suspect();
+    return describe(earlier_than(*pair).value_or(*pair));
+  }
+
+ private:
+  const Sketch& sketch(const std::string& name) {
+    if (const auto found = alignment_.sketches.find(name); found != alignment_.sketches.end())
+      return found->second;
+    const auto [entry, fresh] = weights_.try_emplace(name);
+    const auto weight = inquiry_.graph().initializers.find(name);
+    if (fresh && weight != inquiry_.graph().initializers.end())
+      entry->second = sketch_of(weight->second);
+    return entry->second;
+  }
+
+  /// Weights are compared later, all of a layer's at once.
+  bool is_weight(int id) const {
+    for (int step = index_.producer(id); step >= 0; step = index_.producer(id)) {
+      const TraceStep& made_by = index_.trace().steps[step];
+      if (made_by.kind != TraceStep::Kind::view || made_by.inputs.empty()) return false;
+      id = made_by.inputs.front();
+    }
+    return index_.value(id).origin != TraceValue::Origin::argument &&
+           index_.value(id).origin != TraceValue::Origin::foreign;
+  }
+
+  bool is_plausible(int id, const Suspects::FileTensor& tensor) {
+    const Sketch& wanted = index_.sketch(id);
+    const auto weight = inquiry_.graph().initializers.find(tensor.name);
+    const bool is_initializer = weight != inquiry_.graph().initializers.end();
+    if (is_initializer && weight->second.size() != wanted.size) return false;
+    if (!is_initializer && !inquiry_.topology().producer(tensor.name) && suspects_.matched(id))
+      return false;
+    const Sketch& own = sketch(tensor.name);
+    if (!own.defined() || own.size != wanted.size || is_float(own.type) != is_float(wanted.type))
+      return false;
+    const bool same =
+        distance(own, wanted) <= kSameValues &&
+        std::abs(own.summary.mean - wanted.summary.mean) <= kSameValues * own.summary.rms &&
+        own.summary.finite == wanted.summary.finite;
+    // Two tensors that both have their matches can differ only in how they are shaped.
+    if (tensor.matched && suspects_.matched(id)) return same && own.shape != wanted.shape;
+    return !same || own.shape != wanted.shape;
+  }
+
+  std::vector<std::string> partners_for(int id, const std::vector<Suspects::FileTensor>& pool) {
+    const Sketch& wanted = index_.sketch(id);
+    std::vector<std::string> unmatched;
+    std::vector<std::string> matched;
+    std::vector<std::string> failed;
+    std::vector<std::string> other_sizes;
+    for (const Suspects::FileTensor& tensor : pool) {
+      if (failed_.contains(tensor.name)) {
+        failed.push_back(tensor.name);
+      } else if (is_plausible(id, tensor)) {
+        (tensor.matched ? matched : unmatched).push_back(tensor.name);
+      } else if (!tensor.matched && !suspects_.vouched(tensor.name) &&
+                 alignment_.sketches.contains(tensor.name)) {
+        const Sketch& own = sketch(tensor.name);
+        if (own.size != wanted.size && own.shape.size() == wanted.shape.size() &&
+            own.type == wanted.type && !own.shape.empty()) {
+          other_sizes.push_back(tensor.name);
+        }
+      }
+    }
+    // A constant is the twin of an activation only where that was frozen, which is rare.
+    std::ranges::stable_partition(unmatched, [&](const std::string& name) {
+      return !suspects_.vouched(name) &&
+             inquiry_.topology().is_constant(name) != index_.depends_on_arguments(id);
+    });
+
+    std::vector<std::string> chosen;
+    const auto take = [&](const std::vector<std::string>& names, size_t count) {
+      for (size_t i = 0; i < std::min(count, names.size()); ++i) {
+        if (std::ranges::find(chosen, names[i]) == chosen.end()) chosen.push_back(names[i]);
+      }
+    };
+    const auto by_likeness = [&](std::vector<std::string> names) {
+      std::ranges::stable_sort(
+          names, {}, [&](const std::string& name) { return distance(sketch(name), wanted); });
+      return names;
+    };
+    take(unmatched, suspects_.matched(id) ? kLikestTried : kEarliestTried);
+    take(by_likeness(unmatched), kLikestTried);
+    take(by_likeness(matched), kLikestTried);
+    take(failed, 1);
+    if (unmatched.empty()) take(other_sizes, kEarliestTried);
+    return chosen;
+  }
+
+  std::optional<Pair> try_value(int id, const std::vector<Suspects::FileTensor>& pool) {
+    const Sketch& wanted = index_.sketch(id);
+    if (!wanted.defined() || is_weight(id)) return std::nullopt;
+    show_progress("trying the source's values in the file");
+    const Tensor& value = index_.value(id).tensor;
+    for (const std::string& name : partners_for(id, pool)) {
+      const Sketch& own = sketch(name);
+      std::vector<Shape> shapes;
+      if (own.defined() && own.size == wanted.size &&
+          (own.shape == wanted.shape || distance(own, wanted) > kSameValues)) {
+        shapes.push_back(own.shape);
+      }
+      if (!own.defined() || own.shape != wanted.shape) shapes.push_back(wanted.shape);
+      for (const Shape& shape : shapes) {
+        const Tensor graft =
+            as_tensor_of_file(value, own.defined() ? own.type : wanted.type, shape);
+        if (bench_.restores(name, graft)) return Pair{id, name, graft};
+      }
+    }
+    return std::nullopt;
+  }
+
+  /// A wrong tensor may be vouched for all the same, by a part of it that is right.
+  std::optional<Pair> earlier_than(const Pair& pair) {
+    if (suspects_.matched(pair.value)) return std::nullopt;
+    std::unordered_set<std::string> before;
+    for (const size_t node : suspects_.nodes_before(pair.tensor, true)) {
+      for (const std::string& name : inquiry_.graph().nodes[node].reads()) before.insert(name);
+    }
+    std::vector<Suspects::FileTensor> pool = suspects_.in_file();
+    std::erase_if(
+        pool, [&](const Suspects::FileTensor& tensor) { return !before.contains(tensor.name); });
+    for (const int step : suspects_.steps_before(pair.value, true)) {
+      for (const int id : index_.trace().steps[step].outputs) {
+        if (id == pair.value || suspects_.matched(id) || !suspects_.vouched(id) ||
+            bench_.exhausted())
+          continue;
+        if (std::optional<Pair> earlier = try_value(id, pool)) return earlier;
+      }
+    }
+    return std::nullopt;
+  }
+
+  Divergence describe(const Pair& pair) {
+    const Estimate computed = bench_.compute(pair.tensor);
+    Divergence found{.value = pair.value,
+                     .tensor = pair.tensor,
+                     .expected = pair.graft,
+                     .actual = computed.exact,
+                     .steps = suspects_.steps_before(pair.value),
+                     .nodes = suspects_.nodes_before(pair.tensor),
+                     .fit = fit(computed, pair.graft),
+                     .in_both = suspects_.matched(pair.value)};
+    for (const StepFailure& failure : alignment_.failures) {
+      if (std::ranges::binary_search(found.nodes, failure.index)) found.failure = failure.message;
+    }
+    return found;
+  }
+
+  Divergence first_suspect() const {
+    Divergence found;
+    for (const auto& [id, matched] : suspects_.in_source()) {
+      const int step = index_.producer(id);
+      if (matched || step < 0 || suspects_.vouched(id) || is_weight(id)) continue;
+      const bool computes = index_.trace().steps[step].kind != TraceStep::Kind::view &&
+                            index_.depends_on_arguments(id);
+      if (found.value < 0 || computes) found.value = id;
+      if (computes) break;
+    }
+    if (found.value < 0 && !suspects_.in_source().empty())
+      found.value = suspects_.in_source().back().id;
+    if (found.value >= 0) found.steps = suspects_.steps_before(found.value);
+
+    if (!alignment_.failures.empty()) {
+      found.failure = alignment_.failures.front().message;
+      found.nodes = {alignment_.failures.front().index};
+    }
+    for (const auto& [name, matched] : suspects_.in_file()) {
+      const auto own = alignment_.sketches.find(name);
+      if (!found.nodes.empty()) break;
+      if (matched || suspects_.vouched(name) || own == alignment_.sketches.end() ||
+          !is_float(own->second.type) || inquiry_.topology().is_constant(name)) {
+        continue;
+      }
+      found.nodes = suspects_.nodes_before(name);
+    }
+    return found;
+  }
+
+  const Investigation& inquiry_;
+  const TraceIndex& index_;
+  const Alignment& alignment_;
+  const Suspects& suspects_;
+  GraftBench& bench_;
+  std::unordered_set<std::string> failed_;
+  std::unordered_map<std::string, Sketch> weights_;
+};
+
+}  // namespace
+
+Divergence find_divergence(const Investigation& inquiry, const TraceIndex& index,
+                           const Alignment& alignment, const Suspects& suspects,
+                           GraftBench& bench) {
+  return DivergenceSearch(inquiry, index, alignment, suspects, bench).run();
+}
+
+}  // namespace onnxwhy
