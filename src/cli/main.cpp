@@ -12,6 +12,7 @@
 #include "support/files.h"
 #include "support/progress.h"
 #include "support/text.h"
+#include "witness/connect.h"
 
 namespace onnxwhy {
 namespace {
@@ -41,6 +42,7 @@ void clean_up_on_signals() {
     int received = 0;
     while (read(signal_pipe[0], &received, sizeof(received)) <= 0) {
     }
+    kill_workers();
     remove_temporary_files();
     clear_progress();
     std::signal(received, SIG_DFL);
@@ -50,7 +52,7 @@ void clean_up_on_signals() {
 
 int complain(std::string_view message, int code) {
   clear_progress();
-  fmt::print(stderr, "onnxwhy: {}\n", printable(message));
+  fmt::print(stderr, "error: {}\n", printable(message));
   return code;
 }
 

@@ -1,0 +1,29 @@
+#include "cli/check_session.h"
+
+namespace onnxwhy {
+namespace {
+
+Action declare(Arguments& arguments) {
+  const auto flags = std::make_shared<CheckFlags>();
+  declare_check_flags(arguments, *flags);
+  return [flags] {
+    CheckSession session(*flags);
+    const Report report = check(session.inquiry(), session.inputs()).report;
+    session.publish(report);
+    return exit_code(report);
+  };
+}
+
+}  // namespace
+
+Command check_command() {
+  return {.name = "check",
+          .summary = "Say whether the outputs differ by a bug or by rounding, where, and why",
+          .examples =
+              "  onnxwhy check model.onnx --model net.py:build\n"
+              "  onnxwhy check model.onnx --inputs inputs.npz --all-layers --html report.html\n"
+              "  onnxwhy check model.onnx --runtime run.py:run_with_tensorrt --atol 1e-4",
+          .declare = declare};
+}
+
+}  // namespace onnxwhy

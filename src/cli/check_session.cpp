@@ -1,0 +1,186 @@
+#include "cli/check_session.h"
+
+#include <unistd.h>
+
+#include <array>
+#include <charconv>
+#include <cstdlib>
+
+#include "cli/input_flags.h"
+#include "report/render.h"
+#include "support/parallel.h"
+#include "support/progress.h"
+#include "tensor/files/npz.h"
+
+namespace onnxwhy {
+namespace {
+
+std::pair<std::string, std::string> key_and_value(const std::string& flag,
+                                                  const std::string& text) {
+  const size_t equals = text.find('=');
+  if (equals == std::string::npos || equals == 0)
+    fail("{}: expected KEY=VALUE, found `{}`", flag, text);
+  return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
+OptimizationLevel level_named(const std::string& name) {
+  constexpr std::array<std::string_view, 4> kNames{"none", "basic", "extended", "all"};
+  const auto* const found = std::ranges::find(kNames, name);
+  if (found == kNames.end())
+    fail("--optimization: expected none, basic, extended or all, found `{}`", name);
+  return static_cast<OptimizationLevel>(found - kNames.begin());
+}
+
+std::pair<int, int> descriptors_in(const std::string& text) {
+  std::pair<int, int> ends{-1, -1};
+  const char* end = text.data() + text.size();
+  const char* comma = std::from_chars(text.data(), end, ends.first).ptr;
+  if (comma == end || std::from_chars(comma + 1, end, ends.second).ptr != end)
+    fail("--caller: expected READ,WRITE, found `{}`", text);
+  return ends;
+}
+
+WitnessOptions witness_options(const CheckFlags& flags) {
+  WitnessOptions options = flags.witnesses;
+  for (const std::string& name : flags.providers) options.providers.push_back({.name = name});
+  for (const std::string& text : flags.provider_options) {
+    if (options.providers.empty()) fail("--provider-option needs a --provider");
+    options.providers.front().options.insert(key_and_value("--provider-option", text));
+  }
+  for (const std::string& text : flags.session_entries)
+    options.session_entries.insert(key_and_value("--session-entry", text));
+  options.level = level_named(flags.level);
+  options.threads = static_cast<int>(flags.threads);
+  if (!flags.caller.empty()) options.caller = descriptors_in(flags.caller);
+  return options;
+}
+
+bool wants_color() {
+  const auto setting = [](const char* name) {
+    const char* value = std::getenv(name);
+    return std::string_view(value == nullptr ? "" : value);
+  };
+  return isatty(STDOUT_FILENO) != 0 && setting("NO_COLOR").empty() && setting("TERM") != "dumb";
+}
+
+void save_feeds(const std::string& path, const Feeds& feeds) {
+  NamedTensors tensors;
+  for (const auto& [name, value] : feeds)
+    std::ranges::copy(flatten(name, value), std::back_inserter(tensors));
+  save_npz(path, tensors);
+}
+
+}  // namespace
+
+void declare_check_flags(Arguments& arguments, CheckFlags& flags) {
+  arguments.option("onnx", flags.onnx, "MODEL.onnx", "The ONNX file");
+  arguments.option("--model", flags.witnesses.model, "net.py:build",
+                   "The PyTorch model: a module, or a function that returns one or (model, "
+                   "inputs); or a .pt2 or TorchScript file");
+  declare_input_flags(arguments, flags.inputs);
+
+  arguments.group("Judging");
+  arguments.option("--atol", flags.check.atol, "[OUTPUT=]X",
+                   "Fail a `rounding` verdict past this absolute difference");
+  arguments.option("--rtol", flags.check.rtol, "[OUTPUT=]X", "Likewise, relative");
+  arguments.flag("--strict", flags.check.strict, "Fail any `rounding` verdict");
+  arguments.option("--only", flags.check.outputs, "OUTPUT", "Judge only this output");
+  arguments.flag("--all-layers", flags.check.all_layers,
+                 "Check and list every node, even if the outputs agree");
+
+  arguments.group("Probes");
+  arguments.flag("--no-probes", flags.no_probes, "Try no other sizes or values of the inputs");
+  arguments.option("--axis", flags.check.axes, "AXIS=LOW,HIGH",
+                   "The sizes that a dynamic axis may take");
+  arguments.option("--example", flags.examples, "FILE|FOLDER", "One more input to check");
+  arguments.option("--probe-seconds", flags.check.probe_seconds,
+                   "How long to probe at most (default 30)");
+
+  arguments.group("Runtime");
+  arguments.option("--runtime", flags.witnesses.runtime, "NAME|LIBRARY|run.py:function",
+                   "onnxruntime (the default), openvino, mnn, or your own");
+  arguments.option("--provider", flags.providers, "NAME", "An execution provider, such as cuda");
+  arguments.option("--provider-option", flags.provider_options, "KEY=VALUE",
+                   "An option of the first provider");
+  arguments.option("--optimization", flags.level, "LEVEL",
+                   "none, basic, extended or all (the default)");
+  arguments.option("--disable-optimizer", flags.witnesses.disabled_optimizers, "NAME",
+                   "An optimizer that you deploy without");
+  arguments.option("--session-entry", flags.session_entries, "KEY=VALUE",
+                   "A session configuration entry");
+  arguments.option("--custom-ops", flags.witnesses.custom_op_libraries, "LIBRARY",
+                   "A library of custom operators");
+  arguments.option("--threads", flags.threads, "Threads of the runtime and of the reference");
+  arguments.option("--timeout", flags.witnesses.timeout_seconds,
+                   "Seconds after which a run counts as hung (default 300)");
+  arguments.option("--python", flags.witnesses.python, "PATH",
+                   "The interpreter whose packages to use");
+  arguments.option("--worker", flags.witnesses.worker_command, "COMMAND",
+                   "Start the runtime's worker so: another environment, an emulator, ssh");
+
+  arguments.group("Results");
+  arguments.option("--json", flags.json, "FILE|-", "Write the report as JSON");
+  arguments.option("--html", flags.html, "FILE", "Write it as one web page");
+  arguments.option("--junit", flags.junit, "FILE", "Write it as JUnit XML");
+  arguments.option("--node-data", flags.node_data, "FILE",
+                   "Write each node's error for Model Explorer");
+  arguments.option("--save-input", flags.save_input, "FILE.npz",
+                   "Save the input that shows the first finding, for --inputs");
+
+  arguments.group("");
+  arguments.option("--caller", flags.caller, "READ,WRITE", "");
+  arguments.group("Options");
+}
+
+CheckSession::CheckSession(const CheckFlags& flags)
+    : flags_(flags), witnesses_(witness_options(flags)) {
+  if (flags.threads > 0) set_thread_count(static_cast<int>(flags.threads));
+  show_progress("reading " + flags.onnx);
+  Model model = load_model(flags.onnx);
+
+  show_progress("starting the workers");
+  std::optional<std::vector<Argument>> example =
+      flags.inputs.files.empty() ? witnesses_.example() : std::nullopt;
+  if (example) {
+    inputs_.push_back({.given = {.arguments = std::move(*example)}, .for_model = true});
+  } else {
+    inputs_.push_back({.given = obtain_inputs(model.graph, flags.inputs)});
+  }
+  for (const std::string& file : flags.examples)
+    inputs_.push_back({.given = obtain_inputs(model.graph, {.files = {file}})});
+  for (const std::string* path :
+       {&flags.json, &flags.html, &flags.junit, &flags.node_data, &flags.save_input})
+    protect_inputs_from(*path);
+
+  CheckOptions options = flags.check;
+  options.probes = !flags.no_probes;
+  options.seed = flags.inputs.seed;
+  inquiry_ = std::make_unique<Investigation>(std::move(model), flags.onnx, witnesses_.runtime(),
+                                             witnesses_.source(), std::move(options));
+}
+
+void CheckSession::protect_inputs_from(const std::string& path) const {
+  for (const UserInput& input : inputs_) refuse_to_overwrite(path, flags_.onnx, input.given);
+}
+
+void CheckSession::publish(const Report& report, const std::string& more_text,
+                           std::map<std::string, std::string> more_results) {
+  clear_progress();
+  if (!flags_.json.empty() && flags_.json != "-") write_file(flags_.json, render_json(report));
+  if (!flags_.html.empty()) write_file(flags_.html, render_html(report));
+  if (!flags_.junit.empty()) write_file(flags_.junit, render_junit(report));
+  if (!flags_.node_data.empty()) write_file(flags_.node_data, render_node_data(report));
+  if (!flags_.save_input.empty() && !report.findings.empty())
+    save_feeds(flags_.save_input, report.findings.front().input);
+
+  if (witnesses_.has_caller()) {
+    more_results.insert({{"text", render_terminal(report, false) + more_text},
+                         {"json", render_json(report)},
+                         {"html", render_html(report)}});
+    return witnesses_.deliver(more_results);
+  }
+  fmt::print("{}", flags_.json == "-" ? render_json(report)
+                                      : render_terminal(report, wants_color()) + more_text);
+}
+
+}  // namespace onnxwhy

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "cli/command.h"
+#include "diagnose/check.h"
+#include "witness/connect.h"
+
+namespace onnxwhy {
+
+/// The flags that `check`, `fix`, `reduce` and `record` share, as typed.
+struct CheckFlags {
+  std::string onnx;
+  InputOptions inputs;
+  std::vector<std::string> examples;
+  CheckOptions check;
+  bool no_probes = false;
+
+  WitnessOptions witnesses;
+  std::vector<std::string> providers;
+  std::vector<std::string> provider_options;
+  std::vector<std::string> session_entries;
+  std::string level = "all";
+  int64_t threads = 0;
+  std::string caller;
+
+  std::string json;
+  std::string html;
+  std::string junit;
+  std::string node_data;
+  std::string save_input;
+};
+
+void declare_check_flags(Arguments& arguments, CheckFlags& flags);
+
+/// The witnesses, the file and the inputs that the flags name.
+class CheckSession {
+ public:
+  explicit CheckSession(const CheckFlags& flags);
+
+  Witnesses& witnesses() { return witnesses_; }
+  Investigation& inquiry() { return *inquiry_; }
+  const std::vector<UserInput>& inputs() const { return inputs_; }
+
+  /// Throws if writing `path` would replace the model or one of the inputs.
+  void protect_inputs_from(const std::string& path) const;
+  /// Writes the files that were asked for, and shows the report, or hands it to the caller.
+  /// `more_text` follows it, and `more_results` go to the caller beside it.
+  void publish(const Report& report, const std::string& more_text = "",
+               std::map<std::string, std::string> more_results = {});
+
+ private:
+  const CheckFlags& flags_;
+  Witnesses witnesses_;
+  std::unique_ptr<Investigation> inquiry_;
+  std::vector<UserInput> inputs_;
+};
+
+}  // namespace onnxwhy

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "diagnose/node_check.h"
+#include "diagnose/source/alignment.h"
+
+namespace onnxwhy {
+
+/// The report's rows for one trial. `verdict` is what its findings say.
+std::vector<OutputRow> output_rows(const Investigation& inquiry, const Trial& trial,
+                                   Verdict verdict);
+
+std::vector<TensorPair> output_pairs(const Investigation& inquiry, const Trial& trial);
+
+/// One row a node, from whichever of the two checks were made.
+std::vector<LayerRow> layer_rows(const Investigation& inquiry, const Trial& trial,
+                                 const NodeCheck& nodes, Aligned& aligned);
+
+}  // namespace onnxwhy
