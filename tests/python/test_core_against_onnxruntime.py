@@ -105,7 +105,8 @@ def binary(m):
 
 
 def reductions(m):
-    for name in "Sum Mean Max Min Prod L1 L2 SumSquare LogSum LogSumExp".split():
+    names = ("Sum", "Mean", "Max", "Min", "Prod", "L1", "L2", "SumSquare", "LogSum", "LogSumExp")
+    for name in names:
         op, shape = f"Reduce{name}", m.shape(1, least_size=1)
         x = m.uniform(0.9, 1.1, *shape)
         if name in ("Sum", "Mean", "Max", "Min", "L1"):

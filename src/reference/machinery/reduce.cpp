@@ -50,7 +50,7 @@ T fold_row(std::span<const T> row, Rule rule, T total) {
 
 template <class Rule, class T>
 Buffer<T> fold_lines(const Tensor& x, AroundAxis around, Rule rule, T identity) {
-  const Buffer<T> y(around.lines(), identity);
+  Buffer<T> y(around.lines(), identity);
   if (x.size() == 0) return y;
   const auto values = elements_like(x, identity);
   parallel_for(around.lines(), around.length, [&](int64_t line, int64_t end) {
@@ -101,7 +101,7 @@ Tensor accumulate(const Tensor& x, int64_t axis, Fold fold, bool exclusive, bool
   if (x.size() == 0) return x;
   return with_fold(fold, x.type(), x.shape(), [&]<class T>(auto rule, T identity) {
     const auto values = elements_like(x, identity);
-    const Buffer<T> y(x.size());
+    Buffer<T> y(x.size());
     parallel_for(around.lines(), around.length, [&](int64_t begin, int64_t end) {
       for (int64_t line = begin; line < end; ++line) {
         const int64_t start = around.start_of(line);
@@ -124,7 +124,7 @@ Tensor fold_into(const Tensor& data, std::span<const int64_t> starts, int64_t wi
   return with_fold(fold, data.type(), data.shape(), [&]<class T>(auto rule, T identity) {
     const auto before = elements_like(data, identity);
     const auto values = elements_like(updates, identity);
-    const Buffer<T> y(data.size());
+    Buffer<T> y(data.size());
     std::copy(before.begin(), before.end(), y.begin());
     const T* next = values.data();
     for (const int64_t start : starts) {

@@ -101,7 +101,7 @@ Tensor cast_to(const Tensor& x, DType type, const Narrowing& narrowing) {
   if (x.type() == type) return x;
   if (type == DType::string) return to_strings(x);
   const Tensor numbers = x.type() == DType::string ? from_strings(x, type) : x;
-  const Tensor y = convert(numbers, type);
+  Tensor y = convert(numbers, type);
   if (!is_float(type) || is_fine_float(type)) return y;
   return map_reals(y, [&](double value) { return narrowing(type, value); }, kTranscendental);
 }

@@ -1,5 +1,6 @@
 // Fourier transforms, windows and the mel filter bank.
 
+#include <bit>
 #include <cmath>
 #include <numbers>
 
@@ -8,6 +9,7 @@
 #include "reference/machinery/fourier.h"
 #include "reference/machinery/strided.h"
 #include "support/parallel.h"
+#include "tensor/statistics.h"
 
 namespace onnxwhy {
 namespace {
@@ -65,19 +67,30 @@ Tensor transform_along(const Tensor& x, int64_t axis, Transform how) {
   return {x.type(), shape, y};
 }
 
+/// An attribute before opset 20, and an input since.
+int64_t dft_axis(const Node& node, const Inputs& in) {
+  const int64_t fallback = node.opset < 20 ? node.integer("axis", 1) : -2;
+  const int64_t axis = normalize_axis(in.has(2) ? in[2].integer() : fallback, in[0].rank());
+  if (axis == in[0].rank() - 1) fail("the last axis holds the parts of a number, not a signal");
+  return axis;
+}
+
+Transform dft_transform(const Node& node, const Inputs& in) {
+  Transform how{in[0].dim(dft_axis(node, in)), node.flag("inverse"), node.flag("onesided")};
+  if (how.to_real()) how.length = 2 * (how.length - 1);
+  if (in.has(1)) how.length = in[1].integer();
+  return how;
+}
+
 Kernel dft(const Node& node) {
-  const bool inverse = node.flag("inverse");
-  const bool onesided = node.flag("onesided");
-  const int64_t default_axis = node.opset < 20 ? node.integer("axis", 1) : -2;
-  return [=](const Inputs& in) -> Values {
-    const Tensor& x = in[0];
-    const int64_t axis = normalize_axis(in.has(2) ? in[2].integer() : default_axis, x.rank());
-    if (axis == x.rank() - 1) fail("the last axis holds the parts of a number, not a signal");
-    Transform how{x.dim(axis), inverse, onesided};
-    if (how.to_real()) how.length = 2 * (how.length - 1);
-    if (in.has(1)) how.length = in[1].integer();
-    return {transform_along(x, axis, how)};
+  return [&node](const Inputs& in) -> Values {
+    return {transform_along(in[0], dft_axis(node, in), dft_transform(node, in))};
   };
+}
+
+int64_t frame_length(const Inputs& in) {
+  if (in.has(3)) return in[3].integer();
+  return in.has(2) ? in[2].size() : in[0].dim(1);
 }
 
 Kernel stft(const Node& node) {
@@ -89,8 +102,7 @@ Kernel stft(const Node& node) {
     const int64_t total = x.dim(1);
     const int64_t parts = x.dim(2);
     const int64_t step = std::min(in[1].integer(), total);
-    int64_t length = in.has(2) ? in[2].size() : total;
-    if (in.has(3)) length = in[3].integer();
+    const int64_t length = frame_length(in);
     if (step < 1 || length < 1 || length > total) {
       fail("frames of length {} and step {} do not fit {}", length, in[1].integer(), describe(x));
     }
@@ -100,6 +112,19 @@ Kernel stft(const Node& node) {
     if (in.has(2)) frames = broadcast_reals(frames, in[2].reshaped({length, 1}), kTimes);
     return {transform_along(frames, 2, {length, false, onesided})};
   };
+}
+
+/// A small bin is what is left when terms of the size of the largest one cancel. At a length n that
+/// is no power of two, a runtime may also compute angles of up to pi n in the declared type: ONNX
+/// Runtime 1.26 is then off by 1e-4 of the spectrum's size at n = 400.
+Tensor scale_of_spectrum(const Node& node, const Inputs& in, const Tensor& y) {
+  const int64_t length = node.is("DFT") ? dft_transform(node, in).length : frame_length(in);
+  const bool radix_two = std::has_single_bit(static_cast<uint64_t>(length));
+  // No runtime computes the angles in fewer than 32 bits.
+  const double angle =
+      radix_two || bits_of(y.type()) < 32 ? 0 : std::numbers::pi * static_cast<double>(length);
+  const Summary spectrum = summarize(y);
+  return Tensor::filled(DType::f64, {}, spectrum.largest() + angle * spectrum.rms);
 }
 
 DType output_type(const Node& node) { return dtype_from_code(node.integer("output_datatype", 1)); }
@@ -163,9 +188,12 @@ Kernel mel_weight_matrix(const Node& node) {
 std::vector<Operator> signal_operators() {
   using enum Rounding;
   return {
-      {"BlackmanWindow", blackman, composite},        {"DFT", dft, composite},
-      {"HammingWindow", hamming, composite},          {"HannWindow", hann, composite},
-      {"MelWeightMatrix", mel_weight_matrix, single}, {"STFT", stft, composite},
+      {"BlackmanWindow", blackman, composite},
+      {"DFT", dft, composite, {}, scale_of_spectrum},
+      {"HammingWindow", hamming, composite},
+      {"HannWindow", hann, composite},
+      {"MelWeightMatrix", mel_weight_matrix, single},
+      {"STFT", stft, composite, {}, scale_of_spectrum},
   };
 }
 

@@ -323,6 +323,19 @@ TEST(VectorMath, IsAccurateOnEveryInstructionSetOfThisProcessor) {
   hwy::SetSupportedTargetsForTest(0);
 }
 
+TEST(Dft, MayRoundItsAnglesUnlessTheLengthIsAPowerOfTwo) {
+  const Model model = parse_model(R"(<ir_version: 10, opset_import: ["" : 20]>
+    g (float[n, 1] x) => (y) { y = DFT(x) })");
+  const Program program(model.graph);
+  const Step& step = program.steps()[0];
+  const auto scale_for_ones = [&](int64_t length) {
+    const Values x{Tensor::filled(DType::f32, {length, 1}, 1)};
+    return step.op->extra_scale(*step.node, Inputs(x), step.kernel(Inputs(x))[0].tensor()).real();
+  };
+  EXPECT_EQ(scale_for_ones(512), 512);
+  EXPECT_NEAR(scale_for_ones(400), 400 + 400 * M_PI * std::sqrt(200), 1e-6);
+}
+
 TEST(Scatter, RoundsOnlyIfItDoesArithmetic) {
   const Model model = parse_model(R"(<ir_version: 10, opset_import: ["" : 18]>
     g (float[2] x, int64[2] i) => (a, b) {
