@@ -100,7 +100,7 @@ def _serve(arguments: list[str], server: Server, folder: str) -> tuple[int, str]
             _stop(engine)
         errors.seek(0)
         complaint = errors.read().decode(errors="replace").strip()
-    return engine.returncode, complaint.removeprefix("onnxwhy: ")
+    return engine.returncode, complaint
 
 
 def _stop(engine: subprocess.Popen[bytes]) -> None:

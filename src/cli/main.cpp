@@ -12,6 +12,7 @@
 #include "support/files.h"
 #include "support/progress.h"
 #include "support/text.h"
+#include "witness/caller_error.h"
 #include "witness/connect.h"
 
 namespace onnxwhy {
@@ -50,17 +51,18 @@ void clean_up_on_signals() {
   }).detach();
 }
 
-int complain(std::string_view message, int code) {
-  clear_progress();
-  fmt::print(stderr, "error: {}\n", printable(message));
-  return code;
-}
-
 }  // namespace
 }  // namespace onnxwhy
 
 int main(int argc, char** argv) {
   using namespace onnxwhy;
+  const auto complain = [&](std::string_view message, int code) {
+    clear_progress();
+    if (!deliver_error({argv, argv + argc}, message)) {
+      fmt::print(stderr, "error: {}\n", printable(message));
+    }
+    return code;
+  };
   try {
     keep_freed_memory();
     clean_up_on_signals();
