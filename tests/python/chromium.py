@@ -19,10 +19,17 @@ FLAGS = (
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-extensions",
+    "--disable-features=IsolateSandboxedIframes",  # so that one session sees a frame too
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--hide-scrollbars",
     "--no-first-run",
 )
+# What the browser's own buttons and lists need besides a key's name.
+KEY_DETAILS = {
+    "Enter": {"text": "\r"},
+    "ArrowUp": {"windowsVirtualKeyCode": 38},
+    "ArrowDown": {"windowsVirtualKeyCode": 40},
+}
 
 
 class Browser:
@@ -41,6 +48,7 @@ class Browser:
         )
         self._pending = b""
         self._session = {}
+        self._context = {}
         self._events = []
         target = self.send("Target.createTarget", url="about:blank")
         self._session = self.send("Target.attachToTarget", flatten=True, **target)
@@ -88,18 +96,23 @@ class Browser:
         feature = {"name": "prefers-color-scheme", "value": scheme}
         self.send("Emulation.setEmulatedMedia", features=[feature])
         self._events.clear()
+        self._context = {}
         self.send("Page.navigate", url=path.as_uri())
         while not self._seen("Page.loadEventFired"):
             self._receive()
         self.settle()
 
+    def enter_frame(self):
+        [child] = self.send("Page.getFrameTree")["frameTree"]["childFrames"]
+        world = self.send("Page.createIsolatedWorld", frameId=child["frame"]["id"])
+        self._context = {"contextId": world["executionContextId"]}
+
     def settle(self):
         self.evaluate("new Promise(r => requestAnimationFrame(() => requestAnimationFrame(r)))")
 
     def evaluate(self, expression):
-        reply = self.send(
-            "Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True
-        )
+        options = {"returnByValue": True, "awaitPromise": True, **self._context}
+        reply = self.send("Runtime.evaluate", expression=expression, **options)
         assert "exceptionDetails" not in reply, reply
         return reply["result"].get("value")
 
@@ -111,8 +124,7 @@ class Browser:
         self.evaluate(f"document.querySelector({json.dumps(selector)}).focus()")
 
     def press(self, key):
-        codes = {"Enter": {"text": "\r"}, "ArrowUp": {"windowsVirtualKeyCode": 38}}
-        self.send("Input.dispatchKeyEvent", type="keyDown", key=key, **codes.get(key, {}))
+        self.send("Input.dispatchKeyEvent", type="keyDown", key=key, **KEY_DETAILS.get(key, {}))
         self.send("Input.dispatchKeyEvent", type="keyUp", key=key)
         self.settle()
 
