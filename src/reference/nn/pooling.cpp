@@ -45,9 +45,9 @@ std::vector<double> window_counts(const Window& window, bool count_padding) {
 
 int64_t to_column_major(int64_t index, const Window& window) {
   int64_t result = 0;
-  for (auto axis = window.rbegin(); axis != window.rend(); ++axis) {
-    result = result * axis->input + index % axis->input;
-    index /= axis->input;
+  for (size_t axis = window.size(); axis-- > 0;) {
+    result = result * window[axis].input + index % window[axis].input;
+    index /= window[axis].input;
   }
   return result;
 }

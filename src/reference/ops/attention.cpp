@@ -15,7 +15,14 @@ namespace {
 
 constexpr double kMasked = -std::numeric_limits<double>::infinity();
 
-enum Input : uint8_t { kQuery, kKey, kValue, kMask, kPastKey, kPastValue, kKeyLengths };
+// The inputs.
+constexpr size_t kQuery = 0;
+constexpr size_t kKey = 1;
+constexpr size_t kValue = 2;
+constexpr size_t kMask = 3;
+constexpr size_t kPastKey = 4;
+constexpr size_t kPastValue = 5;
+constexpr size_t kKeyLengths = 6;
 
 Tensor with_heads(const Tensor& x, const Node& node, std::string_view attribute) {
   return x.rank() == 3 ? split_heads(x, node.integer(attribute)) : x;

@@ -11,7 +11,16 @@ namespace onnxwhy {
 namespace {
 
 enum class Direction : uint8_t { forward, reverse, bidirectional };
-enum Input : uint8_t { kX, kW, kR, kB, kLengths, kInitialHidden, kInitialCell, kPeepholes };
+
+// The inputs.
+constexpr size_t kX = 0;
+constexpr size_t kW = 1;
+constexpr size_t kR = 2;
+constexpr size_t kB = 3;
+constexpr size_t kLengths = 4;
+constexpr size_t kInitialHidden = 5;
+constexpr size_t kInitialCell = 6;
+constexpr size_t kPeepholes = 7;
 
 /// One direction's weights, and the state of all items of the batch.
 struct Layer {
@@ -177,7 +186,7 @@ class Sequences {
     return how_.batch_first ? transpose(x, {1, 0, 2}) : x;
   }
 
-  Buffer<double> initial_state(Input input) const {
+  Buffer<double> initial_state(size_t input) const {
     const Buffer<double> state(count_of(state_shape_), 0.0);
     if (in_.has(input)) {
       const Tensor given = swap_layout(in_[input]);
@@ -188,7 +197,7 @@ class Sequences {
   }
 
   /// `count` values of an input from `begin` on, or zeros if it is omitted.
-  Buffer<double> piece(Input input, int64_t begin, int64_t count) const {
+  Buffer<double> piece(size_t input, int64_t begin, int64_t count) const {
     const Buffer<double> values(count, 0.0);
     if (in_.has(input)) in_[input].read_reals(begin, values);
     return values;
