@@ -194,7 +194,7 @@ Fit fit(const Estimate& estimate, const Tensor& actual) {
   variances_at(estimate, worst_block, wanted, variances);
   double unit = units.ordinary_floor;
   for (size_t i = 0; i < wanted.size(); ++i) {
-    if (std::abs(found[i] - wanted[i]) == total.largest && std::isfinite(wanted[i]))
+    if (std::abs(found[i] - wanted[i]) == total.largest && std::isfinite(wanted[i] + variances[i]))
       unit = units.of(wanted[i], variances[i]);
   }
   // The mean square of a few elements varies as much as one element does.

@@ -32,7 +32,9 @@ std::vector<OutputRow> output_rows(const Investigation& inquiry, const Trial& tr
     if (source.defined() && runtime.defined())
       row.source_to_runtime = difference(source, runtime).largest();
     if (runtime.defined() && trial.baseline(i).defined()) {
-      row.decisions = decision_agreement(trial.baseline(i), runtime);
+      // The last axis of an image or a waveform is no list of classes.
+      if (runtime.rank() <= 2 || (runtime.rank() == 3 && runtime.dim(1) > 1))
+        row.decisions = decision_agreement(trial.baseline(i), runtime);
       if (noticeable(trial.baseline(i), runtime) || exceeds_tolerance(inquiry.options(), trial, i))
         row.verdict = Verdict::rounding;
     }

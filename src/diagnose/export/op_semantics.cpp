@@ -84,7 +84,7 @@ std::optional<Finding> op_semantics(const Evidence& evidence) {
                         source, occasion);
   finding.label = "the two agree on what goes into this, and not on what comes out";
   finding.details["operator"] = {call};
-  if (step != nullptr && !step->arguments.empty())
+  if (step != nullptr && !step->arguments.empty() && step->kind != TraceStep::Kind::view)
     finding.notes.push_back(fmt::format("{} ran {} with {}", source, step->op, step->arguments));
 
   finding.help =

@@ -8,7 +8,7 @@ namespace onnxwhy {
 namespace {
 
 /// Ways to pair a layer's weights with the file's constants that are tried.
-constexpr int kMostAttempts = 16;
+constexpr int kMostAttempts = 24;
 /// Folding a BatchNorm in float32 takes a few steps, each of which rounds.
 constexpr double kFoldingRoundings = 4;
 
@@ -245,18 +245,29 @@ std::optional<Finding> weights_differ(const Evidence& evidence) {
         constant.candidates.push_back(&form);
       }
     }
-    if (std::ranges::any_of(constant.candidates,
-                            [&](const Form* form) { return holds(constant.tensor, *form); }))
-      constant.candidates.clear();
+
     std::ranges::stable_sort(constant.candidates, {},
                              [&](const Form* form) { return distance(form->sketch, sketch); });
   }
   std::erase_if(constants,
                 [](const FileConstant& constant) { return constant.candidates.empty(); });
+  // A constant can equal a weight that it does not stand for, as all fresh biases are zero.
+  const auto is_held = [](const FileConstant& constant) {
+    return holds(constant.tensor, *constant.candidates.front());
+  };
+  const auto has_rival = [](const FileConstant& constant) {
+    return constant.tensor.rank() == 1 && constant.candidates.size() > 1;
+  };
+  std::erase_if(constants, [&](const FileConstant& constant) {
+    return is_held(constant) && !has_rival(constant);
+  });
   int attempts = 0;
-  const std::optional<Choice> choice =
+  std::optional<Choice> choice =
       constants.empty() ? std::nullopt : find_choice(evidence, constants, {}, attempts);
-  if (!choice) return std::nullopt;
+  if (choice)
+    std::erase_if(*choice,
+                  [](const auto& pair) { return holds(pair.first->tensor, *pair.second); });
+  if (!choice || choice->empty()) return std::nullopt;
 
   std::vector<const Form*> chosen;
   for (const auto& [constant, form] : *choice) chosen.push_back(form);

@@ -13,6 +13,9 @@ constexpr size_t kLikestTried = 2;
 /// Samples this near each other are the same values, so a graft would change nothing.
 constexpr double kSameValues = 1e-7;
 
+/// Attention is one step of the source and two products of the file.
+constexpr int64_t kProductsPerStep = 2;
+
 struct Pair {
   int value;
   std::string tensor;
@@ -124,10 +127,29 @@ class DivergenceSearch {
     };
     take(unmatched, suspects_.matched(id) ? kLikestTried : kEarliestTried);
     take(by_likeness(unmatched), kLikestTried);
-    take(by_likeness(matched), kLikestTried);
+    // Of equal tensors in a chain, the last of the right shape is the one that the rest of the file
+    // reads.
+    std::ranges::reverse(matched);
+    std::ranges::stable_partition(
+        matched, [&](const std::string& name) { return sketch(name).shape == wanted.shape; });
+    take(by_likeness(matched), kEarliestTried);
     take(failed, 1);
     if (unmatched.empty()) take(other_sizes, kEarliestTried);
     return chosen;
+  }
+
+  /// A Softmax or a Relu gives a match wherever its input is put in. So the file's tensor must not
+  /// lie more products past the tensors that agree than the source's steps can account for.
+  bool lies_deeper(const std::string& name, int id) const {
+    if (suspects_.matched_names().contains(name)) return false;
+    const auto products = std::ranges::count_if(suspects_.nodes_before(name), [&](size_t index) {
+      const Node& node = inquiry_.graph().nodes[index];
+      return node.is("MatMul") || node.is("Gemm") || node.is("Conv");
+    });
+    const auto steps = std::ranges::count_if(suspects_.steps_before(id), [&](int step) {
+      return index_.trace().steps[step].kind != TraceStep::Kind::view;
+    });
+    return products > (suspects_.matched(id) ? 0 : kProductsPerStep * steps);
   }
 
   std::optional<Pair> try_value(int id, const std::vector<Suspects::FileTensor>& pool) {
@@ -136,6 +158,7 @@ class DivergenceSearch {
     show_progress("trying the source's values in the file");
     const Tensor& value = index_.value(id).tensor;
     for (const std::string& name : partners_for(id, pool)) {
+      if (lies_deeper(name, id)) continue;
       const Sketch& own = sketch(name);
       std::vector<Shape> shapes;
       if (own.defined() && own.size == wanted.size &&

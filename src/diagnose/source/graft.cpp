@@ -98,7 +98,8 @@ bool GraftBench::restores(const std::string& name, const Tensor& value) {
     const Step& step = inquiry_.program().steps()[pending.extract(pending.begin()).value()];
     bool rounds = false;
     for (const std::string& result : step.node->outputs) {
-      if (result.empty() || suspects_.matched_names().contains(result)) continue;
+      if (result.empty() || (suspects_.matched_names().contains(result) && !suspects_.idle(result)))
+        continue;
       const auto sketch = alignment_.sketches.find(result);
       rounds = step.rounding != Rounding::exact &&
                (sketch == alignment_.sketches.end() || is_float(sketch->second.type));

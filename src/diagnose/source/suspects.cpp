@@ -14,6 +14,16 @@ Suspects::Suspects(const Investigation& inquiry, const Trial& trial, const Trace
     matched_names_.insert(name);
     for (const int id : match.values) matched_values_[id] = true;
   }
+  for (const Node& node : inquiry.graph().nodes) {
+    if (node.outputs.size() != 1 || !matched_names_.contains(node.outputs.front())) continue;
+    const std::vector<int>& values = alignment.matches.at(node.outputs.front()).values;
+    for (const std::string& input : node.inputs) {
+      if (matched_names_.contains(input) &&
+          std::ranges::count(values, alignment.matches.at(input).values.front()) > 0) {
+        idle_names_.insert(node.outputs.front());
+      }
+    }
+  }
   gather_source(trial, alignment);
   gather_file(trial, alignment);
 }
@@ -64,7 +74,9 @@ void Suspects::gather_file(const Trial& trial, const Alignment& alignment) {
   }
   std::unordered_set<std::string> needed(roots.begin(), roots.end());
   for (size_t i = nodes.size(); i-- > 0;) {
-    const auto is_matched = [&](const std::string& name) { return matched_names_.contains(name); };
+    const auto is_matched = [&](const std::string& name) {
+      return matched_names_.contains(name) && !idle(name);
+    };
     const std::vector<std::string>& outputs = nodes[i].outputs;
     // A tensor's shape says nothing of its values.
     const bool vouches =
@@ -112,6 +124,8 @@ std::vector<size_t> Suspects::nodes_before(const std::string& name, bool all) co
   std::unordered_set<std::string> boundary = matched_names_;
   if (!all && !vouched(name)) boundary.insert(vouched_names_.begin(), vouched_names_.end());
   boundary.erase(name);
+  // Any node of a chain that changed nothing may be the one that should have.
+  if (idle(name)) std::erase_if(boundary, [&](const std::string& other) { return idle(other); });
   return inquiry_.topology().ancestors({name}, boundary);
 }
 

@@ -34,6 +34,8 @@ class Suspects {
   bool vouched(int id) const { return vouched_values_[id]; }
   bool vouched(const std::string& name) const { return vouched_names_.contains(name); }
   const std::unordered_set<std::string>& matched_names() const { return matched_names_; }
+  /// Whether a tensor matches only because its node changed nothing, as a mask of zeros does not.
+  bool idle(const std::string& name) const { return idle_names_.contains(name); }
   bool suspects_node(size_t node) const { return suspect_nodes_[node]; }
 
   /// The unmatched steps or nodes that a tensor comes from, in order. Those that are vouched for
@@ -51,6 +53,7 @@ class Suspects {
   std::vector<bool> vouched_values_;
   std::unordered_set<std::string> matched_names_;
   std::unordered_set<std::string> vouched_names_;
+  std::unordered_set<std::string> idle_names_;
   std::vector<bool> suspect_nodes_;
   std::vector<SourceTensor> in_source_;
   std::vector<FileTensor> in_file_;
