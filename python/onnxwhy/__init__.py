@@ -7,12 +7,19 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._api import assert_match, check
     from ._errors import Error
+    from ._reduce import Reduction, reduce
     from ._report import Finding, Report
 
 __version__ = "0.1.0"
-__all__ = ["Error", "Finding", "Report", "assert_match", "check"]
+__all__ = ["Error", "Finding", "Reduction", "Report", "assert_match", "check", "reduce"]
 
-_HOMES = {"Error": "_errors", "Finding": "_report", "Report": "_report"}
+_HOMES = {
+    "Error": "_errors",
+    "Finding": "_report",
+    "Report": "_report",
+    "Reduction": "_reduce",
+    "reduce": "_reduce",
+}
 
 
 def __getattr__(name: str) -> object:

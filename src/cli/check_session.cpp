@@ -40,21 +40,6 @@ std::pair<int, int> descriptors_in(const std::string& text) {
   return ends;
 }
 
-WitnessOptions witness_options(const CheckFlags& flags) {
-  WitnessOptions options = flags.witnesses;
-  for (const std::string& name : flags.providers) options.providers.push_back({.name = name});
-  for (const std::string& text : flags.provider_options) {
-    if (options.providers.empty()) fail("--provider-option needs a --provider");
-    options.providers.front().options.insert(key_and_value("--provider-option", text));
-  }
-  for (const std::string& text : flags.session_entries)
-    options.session_entries.insert(key_and_value("--session-entry", text));
-  options.level = level_named(flags.level);
-  options.threads = static_cast<int>(flags.threads);
-  if (!flags.caller.empty()) options.caller = descriptors_in(flags.caller);
-  return options;
-}
-
 bool wants_color() {
   const auto setting = [](const char* name) {
     const char* value = std::getenv(name);
@@ -71,6 +56,21 @@ void save_feeds(const std::string& path, const Feeds& feeds) {
 }
 
 }  // namespace
+
+WitnessOptions witness_options(const CheckFlags& flags) {
+  WitnessOptions options = flags.witnesses;
+  for (const std::string& name : flags.providers) options.providers.push_back({.name = name});
+  for (const std::string& text : flags.provider_options) {
+    if (options.providers.empty()) fail("--provider-option needs a --provider");
+    options.providers.front().options.insert(key_and_value("--provider-option", text));
+  }
+  for (const std::string& text : flags.session_entries)
+    options.session_entries.insert(key_and_value("--session-entry", text));
+  options.level = level_named(flags.level);
+  options.threads = static_cast<int>(flags.threads);
+  if (!flags.caller.empty()) options.caller = descriptors_in(flags.caller);
+  return options;
+}
 
 void declare_check_flags(Arguments& arguments, CheckFlags& flags) {
   arguments.option("onnx", flags.onnx, "MODEL.onnx", "The ONNX file");

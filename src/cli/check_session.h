@@ -35,6 +35,8 @@ struct CheckFlags {
 
 void declare_check_flags(Arguments& arguments, CheckFlags& flags);
 
+WitnessOptions witness_options(const CheckFlags& flags);
+
 /// The witnesses, the file and the inputs that the flags name.
 class CheckSession {
  public:

@@ -2,6 +2,7 @@
 
 #include "diagnose/jitter.h"
 #include "support/progress.h"
+#include "tensor/statistics.h"
 
 namespace onnxwhy {
 namespace {
@@ -159,6 +160,14 @@ std::vector<Estimate> estimate_step(const Execution& execution, const Step& step
         estimates[i].samples.push_back(noisy[i].tensor());
       }
     }
+  }
+  // Integers that noise does not move are compared exactly, and not as doubles.
+  for (Estimate& estimate : estimates) {
+    const auto unmoved = [&](const Tensor& sample) {
+      return difference(estimate.exact, sample).identical();
+    };
+    if (!is_float(estimate.exact.type()) && std::ranges::all_of(estimate.samples, unmoved))
+      estimate.samples.clear();
   }
   return estimates;
 }

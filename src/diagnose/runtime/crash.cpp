@@ -48,6 +48,9 @@ void word_as_crash(Blame& found, Cuts& cuts) {
   const RuntimeResult& failure = cuts.trial().runtime;
   Finding& finding = found.finding;
   finding.cause = Cause::crash;
+  finding.details["failure"] = {failure.status == Status::died   ? "died"
+                                : failure.status == Status::hung ? "hung"
+                                                                 : "raised"};
   finding.summary =
       fmt::format("{} {} on {}", cuts.inquiry().runtime().name(), verb_for(failure.status),
                   describe_group(cuts.graph(), found.nodes));

@@ -15,6 +15,7 @@ namespace onnxwhy {
 /// - "tensors": the results of the blamed nodes of the main graph, however many there are;
 /// - "context": those of a larger group, where the error shows only there;
 /// - "inside": the If, Loop or Scan that holds the fault, which "tensors" is then about;
+/// - "failure": for a crash, "died", "hung" or "raised";
 /// and where an optimizer of ONNX Runtime is the cause:
 /// - "optimizers": its names, or none where only the level has an effect;
 /// - "level": the lowest with the fault: "basic", "extended" or "all";

@@ -128,6 +128,17 @@ TEST(Kernel, TinyResultsWithNoRightDigitsAreFoundBySubstitution) {
   EXPECT_EQ(outline(diagnosis), "kernel: exp");
 }
 
+TEST(Kernel, AnIntegerThatWentThroughADoubleIsWrong) {
+  PlantedRuntime runtime([](const Sight& at, const Tensor& y) {
+    return at.node.is("Pow") ? mapped(y, [](double value) { return value; }) : y;
+  });
+  const Diagnosis diagnosis(
+      "power () => (int64 y) <int64 base = {7}, int64 times = {21}> { [pow] y = Pow (base, times) "
+      "}",
+      runtime);
+  EXPECT_EQ(outline(diagnosis), "kernel: pow");
+}
+
 TEST(Kernel, IsLocatedInsideALoop) {
   PlantedRuntime runtime(
       [](const Sight& at, const Tensor& y) { return scaled_if(at.node.is("Sin"), y); });

@@ -1,0 +1,198 @@
+#include "repair/reduce.h"
+
+#include <cmath>
+
+#include "diagnose/runtime/cuts.h"
+#include "diagnose/unroll.h"
+#include "repair/reduce_passes.h"
+#include "report/wording.h"
+#include "support/progress.h"
+#include "support/text.h"
+#include "tensor/statistics.h"
+
+namespace onnxwhy {
+namespace {
+
+/// A bug report should leave no doubt, so the error may not fade as the graph shrinks: it stays
+/// above this share of what it was, or this far beyond the limits.
+constexpr double kLeastShareOfError = 0.25;
+constexpr double kPlainExcess = 1000;
+constexpr int kNoisyRuns = 4;
+
+enum class Wrong : uint8_t { shape, non_finite, values };
+
+Wrong how_wrong(const Observation& seen) {
+  if (seen.worst.expected.shape() != seen.worst.actual.shape()) return Wrong::shape;
+  return std::isinf(seen.fit.largest) ? Wrong::non_finite : Wrong::values;
+}
+
+/// Empty and non-finite results are where kernels have other faults.
+bool is_degenerate(const Expectation& expected) {
+  return std::ranges::any_of(expected.outputs, [](const NamedEstimate& output) {
+    const Tensor& exact = output.estimate.exact;
+    return exact.size() == 0 || (is_float(exact.type()) && summarize(exact).finite < exact.size());
+  });
+}
+
+std::vector<std::string> detail(const Finding& finding, const std::string& key) {
+  const auto found = finding.details.find(key);
+  return found == finding.details.end() ? std::vector<std::string>{} : found->second;
+}
+
+/// The sets of nodes to start from, the likeliest first.
+std::vector<Indices> starts_for(const Cuts& cuts, const Finding& finding) {
+  const bool in_context = finding.details.contains("context");
+  Indices nodes;
+  for (const std::string& name : detail(finding, in_context ? "context" : "tensors")) {
+    const std::optional<size_t> maker = cuts.inquiry().topology().producer(name);
+    if (maker && std::ranges::find(nodes, *maker) == nodes.end()) nodes.push_back(*maker);
+  }
+  if (nodes.empty()) return {};
+  if (finding.cause != Cause::kernel || in_context) return {sorted(nodes)};
+  // Some kernels go wrong only with their neighbours, or behind all that comes before them.
+  Indices before = cuts.all();
+  std::erase_if(before, [&](size_t index) { return index > nodes[0]; });
+  return {{nodes[0]}, before};
+}
+
+class Reducer {
+ public:
+  Reducer(Investigation& inquiry, const Trial& trial, const Finding& finding,
+          const ReduceOptions& options)
+      : inquiry_(inquiry), options_(options) {
+    start(trial, finding);
+    if (!inquiry.runtime().tunable()) return;
+    add_control(kUnoptimized);
+    if (const auto names = detail(finding, "optimizers"); !names.empty())
+      add_control({.disabled_optimizers = names});
+  }
+
+  Reduction run() {
+    const StillFaulty still_faulty = [this](const Candidate& candidate) {
+      return consider(candidate);
+    };
+    publish();
+    const auto has_body = [](const Node& node) { return !node.subgraphs().empty(); };
+    if (std::ranges::any_of(best_.specimen.model.graph.nodes, has_body))
+      consider({unroll(best_.specimen.model, best_.specimen.feeds), best_.specimen.feeds});
+    drop_nodes();
+    drop_outputs(current(), still_faulty);
+    drop_trimmings(current(), still_faulty);
+    if (options_.seeded_weights) {
+      best_.unseeded = seed_values(current(), inquiry_.options().seed, still_faulty);
+      publish();
+    }
+    shorten_axes(current(), still_faulty);
+    return best_;
+  }
+
+ private:
+  /// What the first form does under other settings, and every smaller one must do too.
+  struct Control {
+    RuntimeSettings settings;
+    bool faulty;
+  };
+
+  void start(const Trial& trial, const Finding& finding) {
+    Cuts cuts(inquiry_, trial);
+    for (const Indices& nodes : starts_for(cuts, finding)) {
+      for (const bool fixed_sizes : {true, false}) {
+        cuts.fix_sizes(fixed_sizes);
+        best_.specimen = cuts.part(nodes);
+        for (const RuntimeSettings& settings : {RuntimeSettings{}, kUnoptimized}) {
+          best_.settings = settings;
+          best_.seen = observe(inquiry_, best_.specimen, settings);
+          if (best_.seen.result.ok() == (finding.cause == Cause::crash)) continue;
+          symptom_.emplace(best_.seen.result, best_.seen.fit.excess);
+          least_excess_ = std::min(kLeastShareOfError * best_.seen.fit.excess, kPlainExcess);
+          if (best_.specimen.expected.complete() && symptom_->shows_in(best_.seen)) return;
+        }
+      }
+    }
+    fail("the fault does not show again when its nodes are cut out of {}", inquiry_.path());
+  }
+
+  void add_control(const RuntimeSettings& settings) {
+    const Observation seen = observe(inquiry_, best_.specimen, settings);
+    if (symptom_->shows_in(seen)) controls_.push_back({settings, true});
+    if (symptom_->is_gone_from(seen)) controls_.push_back({settings, false});
+  }
+
+  Candidate current() const { return {best_.specimen.model, best_.specimen.feeds}; }
+
+  /// What the runtime makes of the specimen, if that is the same fault.
+  std::optional<Observation> same_fault(const Specimen& specimen) const {
+    if (!specimen.expected.complete() ||
+        (is_degenerate(specimen.expected) && !is_degenerate(best_.specimen.expected)))
+      return std::nullopt;
+    const Observation seen = observe(inquiry_, specimen, best_.settings);
+    const bool same =
+        symptom_->shows_in(seen) &&
+        (symptom_->is_failure() ||
+         (how_wrong(seen) == how_wrong(best_.seen) && seen.fit.excess >= least_excess_)) &&
+        std::ranges::all_of(controls_, [&](const Control& control) {
+          const Observation other = observe(inquiry_, specimen, control.settings);
+          return control.faulty ? symptom_->shows_in(other) : symptom_->is_gone_from(other);
+        });
+    return same ? std::optional(seen) : std::nullopt;
+  }
+
+  bool consider(const Candidate& candidate) {
+    show_progress("reducing " + counted(std::ssize(candidate.model.graph.nodes), "node"));
+    Specimen specimen = specimen_of(candidate.model, candidate.feeds, {.noisy_runs = kNoisyRuns});
+    specimen.patience_seconds = best_.specimen.patience_seconds;
+    for (ValueInfo& output : specimen.model.graph.outputs) {
+      const auto exact =
+          std::ranges::find(specimen.expected.outputs, output.name, &NamedEstimate::name);
+      if (exact != specimen.expected.outputs.end() && exact->estimate.exact.defined())
+        output.shape = info_of("", exact->estimate.exact, false).shape;
+    }
+    return adopt(std::move(specimen));
+  }
+
+  bool adopt(Specimen specimen) {
+    std::optional<Observation> seen = same_fault(specimen);
+    if (!seen) return false;
+    best_.specimen = std::move(specimen);
+    best_.seen = std::move(*seen);
+    publish();
+    return true;
+  }
+
+  void drop_nodes() {
+    if (best_.specimen.model.graph.nodes.size() < 2 || best_.specimen.patience_seconds > 0) return;
+    NestedInvestigation nested(inquiry_, best_.specimen.model, best_.specimen.feeds);
+    Cuts cuts(nested.inquiry, nested.trial);
+    adopt(cuts.part(cuts.smallest_group(
+        cuts.all(), [&](const Specimen& part) { return same_fault(part).has_value(); })));
+  }
+
+  void publish() const {
+    if (options_.on_progress && (!options_.seeded_weights || best_.unseeded))
+      options_.on_progress(best_);
+  }
+
+  Investigation& inquiry_;
+  const ReduceOptions& options_;
+  Reduction best_;
+  std::optional<Symptom> symptom_;
+  double least_excess_ = 0;
+  std::vector<Control> controls_;
+};
+
+}  // namespace
+
+bool can_reduce(const Finding& finding) {
+  return stage_of(finding) == Stage::runtime && !detail(finding, "tensors").empty();
+}
+
+Reduction reduce(Investigation& inquiry, const Finding& finding, const ReduceOptions& options) {
+  // The source is not asked again, nor the runtime, which may hang.
+  RuntimeResult known;
+  if (detail(finding, "failure") == std::vector<std::string>{"hung"})
+    known.status = RuntimeResult::Status::hung;
+  const Trial trial = inquiry.examine({.feeds = finding.input}, SourceResult{}, known);
+  return Reducer(inquiry, trial, finding, options).run();
+}
+
+}  // namespace onnxwhy
