@@ -40,7 +40,44 @@ bool plainly_equal(const Tensor& expected, const Tensor& actual) {
   return gap.largest() <= kPlainlyEqual * unit_roundoff(DType::f32) * size;
 }
 
+/// Whether the two differ only at positions, along some axis, that `mask` pads in its first row.
+bool differ_only_in_padding(const Tensor& expected, const Tensor& actual, const Tensor& mask) {
+  if (expected.shape() != actual.shape() || !is_float(expected.type()))
+    return plainly_equal(expected, actual);
+  const Elements<double> kept = mask.reals();
+  const Shape strides = strides_of(expected.shape());
+  for (int64_t axis = 0; axis < expected.rank(); ++axis) {
+    if (expected.dim(axis) != mask.dim(-1)) continue;
+    std::vector<int64_t> offsets;
+    for (int64_t i = 0; i < expected.size(); ++i) {
+      if (kept[i / strides[axis] % expected.dim(axis)] != 0) offsets.push_back(i);
+    }
+    const Shape flat{std::ssize(offsets)};
+    if (!noticeable(take(expected, flat, offsets), take(actual, flat, offsets))) return true;
+  }
+  return !noticeable(expected, actual);
+}
+
 }  // namespace
+
+/// transformers leaves the outputs at padded positions unspecified, and its exports do differ
+/// there.
+bool Prober::is_unspecified(const Example& example, const Answers& wanted,
+                            const Answers& found) const {
+  if (inquiry_.source() == nullptr ||
+      !inquiry_.source()->info().environment.contains("transformers"))
+    return false;
+  return std::ranges::any_of(example.arguments, [&](const Argument& argument) {
+    if (argument.tensor.rank() != 2 || !is_mask(argument.tensor) ||
+        summarize(argument.tensor).min != 0)
+      return false;
+    for (size_t i = 0; i < wanted.size(); ++i) {
+      if (wanted[i].defined() && !differ_only_in_padding(wanted[i], found[i], argument.tensor))
+        return false;
+    }
+    return true;
+  });
+}
 
 Prober::Prober(Investigation& inquiry, BoundArguments bound, const Trial& base)
     : inquiry_(inquiry),
@@ -161,6 +198,18 @@ Prober::Result Prober::screen(const std::optional<Example>& example) {
             plainly_equal(wanted[i], found[i]);
   }
   if (equal) return {.outcome = Outcome::agrees};
+  if (runtime.ok() && is_unspecified(*example, wanted, found)) {
+    const auto differs = [](const Tensor& a, const Tensor& b) {
+      return a.defined() && noticeable(a, b);
+    };
+    if (!std::ranges::equal(wanted, found, std::not_fn(differs))) {
+      inquiry_.note(
+          fmt::format("with {}, the outputs differ at the padded positions, which transformers "
+                      "leaves unspecified; all others agree",
+                      example->label));
+    }
+    return {};
+  }
   try {
     Trial trial = inquiry_.examine(*example, std::move(source), std::move(runtime));
     if (trial.source_fit.ok() && trial.runtime_fit.ok()) return {.outcome = Outcome::agrees};

@@ -36,6 +36,7 @@ class Prober {
   std::vector<int64_t> sizes_to_try(const DynamicAxis& axis) const;
   std::vector<Example> swapped_sizes() const;
   bool accepts(const Example& example) const;
+  bool is_unspecified(const Example& example, const Answers& wanted, const Answers& found) const;
   Result screen(const std::optional<Example>& example);
   std::optional<Trial> smallest_failure(const DynamicAxis& axis);
   bool out_of_time() const;

@@ -4,6 +4,37 @@
 #include "diagnose/tolerance.h"
 
 namespace onnxwhy {
+namespace {
+
+/// Each tensor's distance from the source's: that of its match, or, past a fault, from its twin.
+std::map<std::string, Fit> fits_to_source(const Investigation& inquiry, const Trial& trial,
+                                          Aligned& aligned) {
+  std::map<std::string, Fit> fits;
+  if (!aligned.computed()) return fits;
+  for (const auto& [name, match] : aligned.alignment().matches) {
+    if (match.telling) fits[name] = match.fit;
+  }
+  if (aligned.twins.empty()) return fits;
+  const auto measure = [&](const Moment& moment) {
+    for (size_t i = 0; i < moment.results.size(); ++i) {
+      const auto twin = aligned.twins.find(moment.step.node->outputs[i]);
+      if (twin == aligned.twins.end() || !twin->second.telling || fits.contains(twin->first) ||
+          !moment.results[i].is_tensor())
+        continue;
+      const Tensor& own = moment.results[i].tensor();
+      const Tensor& wanted = aligned.index().value(twin->second.values.front()).tensor;
+      const double gap =
+          difference(wanted.size() == own.size() ? wanted.reshaped(own.shape()) : wanted, own)
+              .largest();
+      fits[twin->first] = {.excess = gap == 0 ? 0 : gap / twin->second.fit.explained,
+                           .largest = gap};
+    }
+  };
+  run_ensemble(inquiry.program(), trial.example.feeds, {.noisy_runs = 0, .visit = measure});
+  return fits;
+}
+
+}  // namespace
 
 std::vector<OutputRow> output_rows(const Investigation& inquiry, const Trial& trial,
                                    Verdict verdict) {
@@ -62,6 +93,7 @@ std::vector<TensorPair> output_pairs(const Investigation& inquiry, const Trial& 
 
 std::vector<LayerRow> layer_rows(const Investigation& inquiry, const Trial& trial,
                                  const NodeCheck& nodes, Aligned& aligned) {
+  const std::map<std::string, Fit> source_fits = fits_to_source(inquiry, trial, aligned);
   std::vector<LayerRow> rows;
   for (size_t i = 0; i < inquiry.graph().nodes.size(); ++i) {
     const Node& node = inquiry.graph().nodes[i];
@@ -79,20 +111,11 @@ std::vector<LayerRow> layer_rows(const Investigation& inquiry, const Trial& tria
       row.runtime_error = own->excess;
       row.runtime_max_abs = own->largest;
     }
-    if (!aligned.computed()) continue;
-    const Alignment& alignment = aligned.alignment();
-    const auto match = alignment.matches.find(node.outputs.front());
-    const auto miss = aligned.misses.find(node.outputs.front());
-    const Fit* known =
-        miss != aligned.misses.end()
-            ? &miss->second
-            : (match != alignment.matches.end() && match->second.telling ? &match->second.fit
-                                                                         : nullptr);
-    if (known == nullptr) continue;
-    row.source_error = known->excess;
-    row.source_max_abs = known->largest;
-    if (const std::optional<Site> site = aligned.site_of(i); site && miss == aligned.misses.end())
-      row.place = at_site({}, *site);
+    const auto known = source_fits.find(node.outputs.front());
+    if (known == source_fits.end()) continue;
+    row.source_error = known->second.excess;
+    row.source_max_abs = known->second.largest;
+    if (const std::optional<Site> site = aligned.site_of(i)) row.place = at_site({}, *site);
   }
   return rows;
 }

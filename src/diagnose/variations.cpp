@@ -104,7 +104,66 @@ Tensor with_size(const Tensor& tensor, size_t axis, int64_t size, std::mt19937_6
       tiled, [&](double x, int64_t i) { return i / inner % size < old_size ? x : fresh[i]; });
 }
 
+/// torch.export calls its sizes s0, s1..., which tells the user nothing.
+bool is_meaningful(const std::string& symbol) {
+  return !symbol.empty() &&
+         (symbol[0] != 's' || symbol.find_first_not_of("0123456789", 1) != std::string::npos);
+}
+
+/// Exporters name each input's axes apart, though the model needs them equal, or one the sum of
+/// two. PyTorch does not always refuse a batch or a mask of the wrong size, so those never change
+/// alone.
+std::vector<DynamicAxis> with_dependencies(const std::vector<DynamicAxis>& single,
+                                           const std::vector<Argument>& arguments) {
+  const auto of_mask = [&](const DynamicAxis& axis) {
+    return std::ranges::any_of(axis.places, [&](const auto& place) {
+      return kind_of(arguments[place.first].tensor) == Kind::mask;
+    });
+  };
+  const auto is_batch = [](const DynamicAxis& axis) { return axis.places.front().second == 0; };
+  std::vector<DynamicAxis> axes;
+  std::vector<DynamicAxis> groups;
+  for (const DynamicAxis& axis : single) {
+    DynamicAxis group = axis;
+    bool first = true;
+    bool alone = true;
+    for (const DynamicAxis& other : single) {
+      const auto shares_argument = [&](const auto& place) {
+        return place.first == other.places.front().first;
+      };
+      if (std::ranges::any_of(group.places, shares_argument) || is_batch(axis) != is_batch(other))
+        continue;
+      const auto completes = [&](const DynamicAxis& part, const DynamicAxis& whole) {
+        return of_mask(whole) && !is_batch(whole) &&
+               std::ranges::any_of(single, [&](const DynamicAxis& rest) {
+                 return &rest != &part && !is_batch(rest) && rest.size > 0 &&
+                        part.size + rest.size == whole.size;
+               });
+      };
+      if (other.size == axis.size) {
+        first = first && &other > &axis;
+        alone = alone && !is_batch(axis) && !of_mask(axis) && !of_mask(other) &&
+                arguments[axis.places.front().first].tensor.shape() !=
+                    arguments[other.places.front().first].tensor.shape();
+        group.places.insert(group.places.end(), other.places.begin(), other.places.end());
+      } else if (completes(axis, other)) {
+        alone = false;
+        group.followers.insert(group.followers.end(), other.places.begin(), other.places.end());
+      } else if (completes(other, axis)) {
+        alone = first = false;
+      }
+    }
+    if (alone) axes.push_back(axis);
+    if (first && group.places.size() + group.followers.size() > axis.places.size())
+      groups.push_back(std::move(group));
+  }
+  axes.insert(axes.end(), groups.begin(), groups.end());
+  return axes;
+}
+
 }  // namespace
+
+bool is_mask(const Tensor& tensor) { return kind_of(tensor) == Kind::mask; }
 
 std::vector<DynamicAxis> dynamic_axes(const Graph& graph, const BoundArguments& bound) {
   std::vector<DynamicAxis> axes;
@@ -115,41 +174,20 @@ std::vector<DynamicAxis> dynamic_axes(const Graph& graph, const BoundArguments& 
     for (size_t axis = 0; axis < input.shape->size(); ++axis) {
       const Dimension& declared = (*input.shape)[axis];
       if (declared.fixed()) continue;
-      const std::string name =
-          declared.symbol.empty() ? fmt::format("{}[{}]", input.name, axis) : declared.symbol;
+      const std::string name = is_meaningful(declared.symbol)
+                                   ? declared.symbol
+                                   : fmt::format("{}[{}]", input.name, axis);
       const int64_t size = bound.arguments[*argument].tensor.shape()[axis];
-      auto known = std::ranges::find_if(
-          axes, [&](const DynamicAxis& other) { return other.name == name && other.size == size; });
-      if (known == axes.end()) known = axes.insert(known, {.name = name, .size = size});
+      auto known = std::ranges::find_if(axes, [&](const DynamicAxis& other) {
+        return !declared.symbol.empty() && other.symbol == declared.symbol && other.size == size;
+      });
+      if (known == axes.end())
+        known = axes.insert(known, {.name = name, .symbol = declared.symbol, .size = size});
       known->places.emplace_back(*argument, axis);
     }
   }
 
-  // Exporters often name each input's axes apart, though the model needs them equal, or one the sum
-  // of two.
-  const std::vector<DynamicAxis> single = axes;
-  for (const DynamicAxis& axis : single) {
-    DynamicAxis joint = axis;
-    DynamicAxis summed = axis;
-    bool first = true;
-    for (const DynamicAxis& other : single) {
-      const auto shares_argument = [&](const auto& place) {
-        return place.first == other.places.front().first;
-      };
-      if (&other == &axis || std::ranges::any_of(joint.places, shares_argument)) continue;
-      if (other.size == axis.size) {
-        first = first && &other > &axis;
-        joint.places.insert(joint.places.end(), other.places.begin(), other.places.end());
-      } else if (std::ranges::any_of(single, [&](const DynamicAxis& third) {
-                   return &third != &axis && third.size + axis.size == other.size;
-                 })) {
-        summed.followers.insert(summed.followers.end(), other.places.begin(), other.places.end());
-      }
-    }
-    if (first && joint.places.size() > axis.places.size()) axes.push_back(std::move(joint));
-    if (!summed.followers.empty()) axes.push_back(std::move(summed));
-  }
-  return axes;
+  return with_dependencies(axes, bound.arguments);
 }
 
 std::vector<Argument> resized(std::vector<Argument> arguments, const DynamicAxis& axis,

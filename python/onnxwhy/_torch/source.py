@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import platform
 import sys
+import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -71,6 +72,11 @@ class TorchSource:
                 "torch": str(torch.__version__),
                 "torch_device": str(model.device()),
                 "python": platform.python_version(),
+                **{
+                    "transformers": sys.modules["transformers"].__version__
+                    for module in model.modules().values()
+                    if type(module).__module__.startswith("transformers.models.")
+                },
             },
         }
 

@@ -48,6 +48,8 @@ def _argument_text(args: Sequence[Any], keywords: dict[str, Any]) -> str:
         return value is not None and next(tensors.tensors_in(value), None) is None
 
     def text(value: Any) -> str:
+        if isinstance(value, float):
+            return f"{value:.7g}"
         return "<function>" if callable(value) else repr(value).removeprefix("torch.")
 
     parts = [text(value) for value in args if telling(value)]

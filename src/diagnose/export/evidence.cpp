@@ -23,6 +23,22 @@ std::vector<size_t> by_suspicion(const Evidence& evidence) {
   };
   const bool all_whole = std::ranges::none_of(nodes, [&](size_t index) { return rank(index) < 3; });
   if (!all_whole) std::ranges::stable_sort(nodes, {}, rank);
+  // The nodes that only work out a shape are blamed where the shape is wrong.
+  const Divergence& divergence = evidence.divergence;
+  const bool moves_data = std::ranges::any_of(
+      nodes, [&](size_t index) { return inquiry.graph().nodes[index].is("Slice"); });
+  if (!moves_data && !is_integer(divergence.actual.type()) && divergence.actual.defined() &&
+      divergence.actual.shape() == divergence.expected.shape()) {
+    constexpr int64_t kLongestShape = 8;
+    std::erase_if(nodes, [&](size_t index) {
+      const auto info = evidence.trial.results.find(inquiry.graph().nodes[index].outputs.front());
+      if (index == divergence.nodes.back() || info == evidence.trial.results.end() ||
+          info->second.type != DType::i64)
+        return false;
+      const std::vector<Dimension> axes = info->second.shape.value_or(std::vector<Dimension>{});
+      return axes.empty() || (axes.size() == 1 && axes.front().size <= kLongestShape);
+    });
+  }
   return nodes;
 }
 

@@ -165,8 +165,9 @@ std::optional<Site> Aligned::site_of(size_t node) {
   std::set<size_t> seen{node};
   for (; !pending.empty() && seen.size() < kFarthest; pending.pop_front()) {
     for (const std::string& name : inquiry_.graph().nodes[pending.front()].outputs) {
-      const auto match = alignment().matches.find(name);
-      if (match != alignment().matches.end() && match->second.telling) {
+      const auto& matches = twins.empty() ? alignment().matches : twins;
+      const auto match = matches.find(name);
+      if (match != matches.end() && match->second.telling) {
         const int step = index_->producer(std::ranges::min(match->second.values));
         if (step >= 0) return index_->site(index_->trace().steps[step].site);
       }

@@ -58,8 +58,9 @@ class Aligned {
   /// The line of the source that this node of the main graph came from.
   std::optional<Site> site_of(size_t node);
 
-  /// How far off each tensor is at which a fault was found.
-  std::map<std::string, Fit> misses;
+  /// The matches once the faults found are mended, which say what each wrong tensor should have
+  /// been.
+  std::unordered_map<std::string, Match> twins;
 
  private:
   Investigation& inquiry_;

@@ -90,6 +90,7 @@ Search search_faults(Investigation& inquiry, const Trial& trial, Aligned& aligne
                                     ? aligned.alignment()
                                     : align(inquiry, trial, index, search.grafts, strictness);
     search.finished = alignment.differing.empty();
+    if (round > 0 && strictness == 1) aligned.twins = alignment.matches;
     if (search.finished) break;
     const Suspects suspects(inquiry, trial, index, alignment);
     GraftBench bench(inquiry, trial, index, alignment, suspects, search.grafts);
@@ -107,7 +108,6 @@ Search search_faults(Investigation& inquiry, const Trial& trial, Aligned& aligne
     }
     if (!divergence.confirmed()) break;
     search.grafts[divergence.tensor] = divergence.expected;
-    if (strictness == 1) aligned.misses[divergence.tensor] = divergence.fit;
   }
   return search;
 }

@@ -122,10 +122,10 @@ std::vector<int> Suspects::steps_before(int id, bool all) const {
 
 std::vector<size_t> Suspects::nodes_before(const std::string& name, bool all) const {
   std::unordered_set<std::string> boundary = matched_names_;
+  // A node that changed nothing may be the one that should have.
+  if (!all) std::erase_if(boundary, [&](const std::string& other) { return idle(other); });
   if (!all && !vouched(name)) boundary.insert(vouched_names_.begin(), vouched_names_.end());
   boundary.erase(name);
-  // Any node of a chain that changed nothing may be the one that should have.
-  if (idle(name)) std::erase_if(boundary, [&](const std::string& other) { return idle(other); });
   return inquiry_.topology().ancestors({name}, boundary);
 }
 
