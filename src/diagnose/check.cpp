@@ -133,8 +133,12 @@ class Checker {
     Investigation calm(without_dropouts(inquiry_.model()), inquiry_.path(), inquiry_.runtime(),
                        inquiry_.source(), inquiry_.options());
     calm.source_settings.eval = true;
-    return dropout_in_file(inquiry_, trial,
-                           calm.examine(trial.example, std::nullopt, trial.runtime));
+    const Trial without = calm.examine(trial.example, std::nullopt, trial.runtime);
+    // A dropout that ignores eval mode is the model's fault, and is found with its other random
+    // steps.
+    return without.source && without.source->drew_random
+               ? std::nullopt
+               : dropout_in_file(inquiry_, trial, without);
   }
 
   Findings diagnose(const Trial& trial, Prober& prober) {

@@ -140,7 +140,7 @@ class Recorder:
         if (
             memory.exposed
             and current.snapshot
-            and not same_content(current.snapshot.tensor, tensor)
+            and not same_content(current.snapshot.tensor.reshape(tensor.shape), tensor)
         ):
             return self._define(tensor, site, "foreign")
         return current.value

@@ -24,7 +24,11 @@ std::optional<Fork> fork_behind(const Evidence& evidence, const Contrast& contra
   for (const Fork& fork : find_forks(evidence.index.trace(), contrast.index.trace())) {
     const auto inside = [&](int step) { return step >= fork.first_step && step < fork.end_step; };
     if (std::ranges::any_of(evidence.divergence.steps, inside)) return fork;
-    if (fork.other_steps > 0 && fork.first_step >= first && fork.first_step <= last) skipped = fork;
+    if (fork.other_steps == 0 || fork.first_step < first) continue;
+    if (fork.first_step <= last) skipped = fork;
+    // A step that only the example took fails as soon as the file reaches it, which can be early.
+    if (!skipped && !evidence.divergence.failure.empty() && is_loop(evidence.index.site(fork.site)))
+      return fork;
   }
   return skipped;
 }
@@ -32,10 +36,19 @@ std::optional<Fork> fork_behind(const Evidence& evidence, const Contrast& contra
 /// A test of the data among the steps that made the wrong tensor, which no tracer can follow.
 const Escape* test_of_data(const Evidence& evidence) {
   const auto [first, last] = evidence.window();
+  const auto is_near = [&](const Escape& escape) {
+    const auto same_module = [&](int step) {
+      return step < std::ssize(evidence.index.trace().steps) &&
+             evidence.index.site(evidence.step(step).site).module ==
+                 evidence.index.site(escape.site).module;
+    };
+    return last - escape.before_step <= 2 || same_module(last) ||
+           std::ranges::any_of(evidence.divergence.steps, same_module);
+  };
   const Escape* found = nullptr;
   for (const Escape& escape : evidence.index.trace().escapes) {
     if (escape.kind == Escape::Kind::truth && evidence.index.depends_on_arguments(escape.value) &&
-        escape.before_step >= first && escape.before_step <= last) {
+        escape.before_step >= first && escape.before_step <= last && is_near(escape)) {
       found = &escape;
     }
   }

@@ -40,9 +40,7 @@ std::optional<Finding> baked_shape(const Evidence& evidence) {
   if (!divergence.confirmed() && !contrast->agrees) return std::nullopt;
 
   std::optional<Frozen> frozen = find_frozen(evidence, *contrast);
-  const bool misshapen =
-      !divergence.failure.empty() ||
-      (divergence.actual.defined() && divergence.actual.shape() != divergence.expected.shape());
+  const bool misshapen = evidence.misshapen();
   if (frozen && frozen->number && !misshapen) {
     // Sizes among a step's arguments differ between runs of a healthy model too.
     const TraceStep& step = evidence.step(frozen->step);

@@ -60,8 +60,9 @@ std::pair<int, int> Evidence::window() const {
   if (divergence.in_both) {
     const auto uses = [&](int number) {
       return std::ranges::count(step(number).inputs, divergence.value) > 0 &&
-             std::ranges::any_of(step(number).outputs,
-                                 [&](int id) { return !suspects.matched(id); });
+             std::ranges::any_of(step(number).outputs, [&](int id) {
+               return !suspects.matched(id) && index.feeds_output(id);
+             });
     };
     while (last < std::ssize(index.trace().steps) && !uses(last)) ++last;
   }
@@ -86,6 +87,11 @@ Finding Evidence::located(Cause cause, const Site& site) const {
                       .expected = divergence.expected,
                       .actual = divergence.actual}};
   return finding;
+}
+
+bool Evidence::misshapen() const {
+  return !divergence.failure.empty() ||
+         (divergence.actual.defined() && divergence.actual.shape() != divergence.expected.shape());
 }
 
 std::string Evidence::occasion() const {
@@ -114,6 +120,12 @@ std::optional<Frozen> find_frozen(const Evidence& evidence, const Contrast& cont
         differs(own.sketch(divergence.value), contrast.index.sketch(there->outputs[position]))) {
       return number.value_or(Frozen{.step = step});
     }
+    // A wrong reshape shows in the shape. Attention is told what it could leave out, not sizes.
+    const bool only_shapes = here.kind == TraceStep::Kind::view &&
+                             here.op.find("slice") == std::string::npos &&
+                             here.op.find("select") == std::string::npos;
+    if ((only_shapes && !evidence.misshapen()) || here.op.find("attention") != std::string::npos)
+      continue;
     const bool better = !number || (evidence.step(number->step).kind == TraceStep::Kind::view &&
                                     here.kind != TraceStep::Kind::view);
     if (here.arguments != there->arguments && better) {

@@ -23,6 +23,8 @@ struct Evidence {
   std::pair<int, int> window() const;
   /// A finding at `site`, with the nodes, the pattern and the tensors filled in.
   Finding located(Cause cause, const Site& site) const;
+  /// Whether the file fails here, or gives another shape.
+  bool misshapen() const;
   /// "at length=2", "on your input"
   std::string occasion() const;
 };

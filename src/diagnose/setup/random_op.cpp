@@ -88,6 +88,7 @@ std::optional<Finding> random_op(Investigation& inquiry, const Trial& trial) {
       if (step.call.find("dropout") != std::string::npos ||
           step.call.find("attention") != std::string::npos) {
         finding.cause = Cause::train_mode;
+        finding.place.nodes = place_of_nodes(inquiry.graph(), live_dropouts(inquiry.model())).nodes;
         finding.summary = "a dropout in the model stays live in eval mode";
         finding.help =
             "pass training=self.training to F.dropout, and a dropout_p of 0 to attention in eval "

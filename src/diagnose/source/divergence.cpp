@@ -8,8 +8,12 @@ namespace onnxwhy {
 namespace {
 
 /// For each tensor of the source, so many of the file's are tried: the first, and the most alike.
-constexpr size_t kEarliestTried = 3;
+constexpr size_t kEarliestTried = 8;
 constexpr size_t kLikestTried = 2;
+/// No more are looked at: the rest lie deeper than any one step reaches.
+constexpr size_t kMostConsidered = 32;
+/// Likeness is ranked in steps of this, so that rounding does not reorder equal tensors.
+constexpr double kLikenessStep = 1e-3;
 /// Samples this near each other are the same values, so a graft would change nothing.
 constexpr double kSameValues = 1e-7;
 
@@ -114,6 +118,11 @@ class DivergenceSearch {
              inquiry_.topology().is_constant(name) != index_.depends_on_arguments(id);
     });
 
+    unmatched.resize(std::min(unmatched.size(), kMostConsidered));
+    std::erase_if(unmatched, [&](const std::string& name) { return lies_deeper(name, id); });
+    other_sizes.resize(std::min(other_sizes.size(), kLikestTried + 1));
+    std::erase_if(other_sizes, [&](const std::string& name) { return lies_deeper(name, id); });
+
     std::vector<std::string> chosen;
     const auto take = [&](const std::vector<std::string>& names, size_t count) {
       for (size_t i = 0; i < std::min(count, names.size()); ++i) {
@@ -121,18 +130,23 @@ class DivergenceSearch {
       }
     };
     const auto by_likeness = [&](std::vector<std::string> names) {
-      std::ranges::stable_sort(
-          names, {}, [&](const std::string& name) { return distance(sketch(name), wanted); });
+      std::ranges::stable_sort(names, {}, [&](const std::string& name) {
+        return std::round(distance(sketch(name), wanted) / kLikenessStep);
+      });
       return names;
     };
-    take(unmatched, suspects_.matched(id) ? kLikestTried : kEarliestTried);
+    std::vector<std::string> same_shape = unmatched;
+    std::erase_if(same_shape,
+                  [&](const std::string& name) { return sketch(name).shape != wanted.shape; });
+    take(same_shape, suspects_.matched(id) ? kLikestTried : kEarliestTried);
     take(by_likeness(unmatched), kLikestTried);
+    take(unmatched, kLikestTried);
     // Of equal tensors in a chain, the last of the right shape is the one that the rest of the file
     // reads.
     std::ranges::reverse(matched);
     std::ranges::stable_partition(
         matched, [&](const std::string& name) { return sketch(name).shape == wanted.shape; });
-    take(by_likeness(matched), kEarliestTried);
+    take(by_likeness(matched), kLikestTried + 1);
     take(failed, 1);
     if (unmatched.empty()) take(other_sizes, kEarliestTried);
     return chosen;
@@ -158,7 +172,6 @@ class DivergenceSearch {
     show_progress("trying the source's values in the file");
     const Tensor& value = index_.value(id).tensor;
     for (const std::string& name : partners_for(id, pool)) {
-      if (lies_deeper(name, id)) continue;
       const Sketch& own = sketch(name);
       std::vector<Shape> shapes;
       if (own.defined() && own.size == wanted.size &&

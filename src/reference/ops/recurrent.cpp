@@ -314,13 +314,18 @@ Kernel lstm(const Node& node) {
   return recurrent(node, lstm_cell, 4, {"Sigmoid", "Tanh", "Tanh"}, node.flag("input_forget"));
 }
 
+/// Gates are computed to within a rounding of 1, however small their result.
+Tensor gate_error(const Node& /*node*/, const Inputs& /*inputs*/, const Tensor& y) {
+  return Tensor::of_reals(y.type(), {}, {2});
+}
+
 }  // namespace
 
 std::vector<Operator> recurrent_operators() {
   return {
-      {"RNN", rnn, Rounding::composite},
-      {"GRU", gru, Rounding::composite},
-      {"LSTM", lstm, Rounding::composite},
+      {"RNN", rnn, Rounding::composite, "", gate_error},
+      {"GRU", gru, Rounding::composite, "", gate_error},
+      {"LSTM", lstm, Rounding::composite, "", gate_error},
   };
 }
 

@@ -1,0 +1,185 @@
+"""Plants one wrong node in real architectures, strips every name, and asks onnxwhy to find it."""
+
+import argparse
+import random
+from collections import Counter
+from collections.abc import Callable
+
+import numpy as np
+import onnx
+import onnxruntime
+from _architectures import NAMES, exported
+from onnx import ModelProto, NodeProto, helper, numpy_helper
+
+import onnxwhy
+
+SWAPS = {
+    "Add": ["Sub"],
+    "Sub": ["Add"],
+    "Mul": ["Add", "Div"],
+    "Div": ["Mul"],
+    "Relu": ["LeakyRelu", "Elu", "Identity"],
+    "Tanh": ["Sigmoid", "Softsign"],
+    "Sigmoid": ["Tanh", "HardSigmoid"],
+    "Erf": ["Tanh"],
+    "Gelu": ["Relu", "Mish"],
+    "Sqrt": ["Identity"],
+    "Neg": ["Identity"],
+    "Cos": ["Sin"],
+    "Sin": ["Cos"],
+    "Softmax": ["LogSoftmax"],
+    "ReduceMean": ["ReduceMax", "ReduceSum"],
+    "MaxPool": ["AveragePool"],
+    "GlobalAveragePool": ["GlobalMaxPool"],
+}
+# A planted fault counts once it moves the outputs by this share of their size.
+LEAST_EFFECT = 1e-4
+Mutation = Callable[[ModelProto, NodeProto, random.Random], bool]
+
+
+def set_attribute(node: NodeProto, name: str, value: object) -> None:
+    kept = [attribute for attribute in node.attribute if attribute.name != name]
+    del node.attribute[:]
+    node.attribute.extend([*kept, helper.make_attribute(name, value)])
+
+
+def swap_operator(_: ModelProto, node: NodeProto, rng: random.Random) -> bool:
+    if node.op_type not in SWAPS:
+        return False
+    if node.op_type == "Gelu":
+        del node.attribute[:]
+    node.op_type = rng.choice(SWAPS[node.op_type])
+    return True
+
+
+def change_attribute(_: ModelProto, node: NodeProto, rng: random.Random) -> bool:
+    given = {a.name: helper.get_attribute_value(a) for a in node.attribute}
+    if node.op_type.endswith("Normalization"):
+        set_attribute(node, "epsilon", rng.choice([1e-3, 1e-2]))
+    elif node.op_type == "Softmax":
+        set_attribute(node, "axis", -2)
+    elif node.op_type == "Gemm":
+        set_attribute(node, rng.choice(["alpha", "beta"]), 0.9)
+    elif node.op_type == "Transpose" and len(perm := list(given.get("perm", []))) > 2:
+        a, b = rng.sample(range(len(perm)), 2)
+        perm[a], perm[b] = perm[b], perm[a]
+        set_attribute(node, "perm", perm)
+    elif node.op_type == "Conv" and any(pads := list(given.get("pads", []))):
+        half = len(pads) // 2
+        set_attribute(node, "pads", [0] * half + [2 * pad for pad in pads[half:]])
+    else:
+        return False
+    return True
+
+
+def change_constant(model: ModelProto, node: NodeProto, _: random.Random) -> bool:
+    constants = {tensor.name: tensor for tensor in model.graph.initializer}
+    constants |= {
+        n.output[0]: n.attribute[0].t for n in model.graph.node if n.op_type == "Constant"
+    }
+    for slot, name in enumerate(node.input):
+        if name in constants and constants[name].data_type == onnx.TensorProto.FLOAT:
+            value = numpy_helper.to_array(constants[name])
+            if value.size == 1:
+                node.input[slot] = "planted"
+                model.graph.initializer.append(
+                    numpy_helper.from_array(value * np.float32(0.9), "planted")
+                )
+                return True
+    return False
+
+
+MUTATIONS: list[Mutation] = [swap_operator, change_attribute, change_constant]
+
+
+def strip(model: ModelProto) -> None:
+    """Leaves nothing that tells where a node came from."""
+    graph, names = model.graph, {"": ""}
+
+    def anonymous(name: str) -> str:
+        return names.setdefault(name, f"t{len(names)}")
+
+    del graph.value_info[:], graph.metadata_props[:], model.metadata_props[:]
+    for value in (*graph.input, *graph.initializer, *graph.output):
+        value.name = anonymous(value.name)
+        del value.metadata_props[:]
+    for node in graph.node:
+        node.name = node.doc_string = ""
+        del node.metadata_props[:]
+        node.input[:] = [anonymous(name) for name in node.input]
+        node.output[:] = [anonymous(name) for name in node.output]
+
+
+def run(model: ModelProto, inputs: list[np.ndarray]) -> np.ndarray | None:
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level, options.intra_op_num_threads = 4, 1
+    try:
+        session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+        feeds = {value.name: x for value, x in zip(model.graph.input, inputs, strict=True)}
+        return np.asarray(session.run(None, feeds)[0])
+    except Exception:  # the mutant is no valid model
+        return None
+
+
+def plant(
+    healthy: ModelProto, inputs: list[np.ndarray], rng: random.Random
+) -> tuple[ModelProto, NodeProto]:
+    """A mutant that runs and gives other numbers, and its wrong node."""
+    expected = run(healthy, inputs)
+    assert expected is not None
+    while True:
+        mutant = ModelProto()
+        mutant.CopyFrom(healthy)
+        node = rng.choice(mutant.graph.node)
+        if not rng.choice(MUTATIONS)(mutant, node, rng):
+            continue
+        actual = run(mutant, inputs)
+        if actual is None or actual.shape != expected.shape:
+            continue
+        if not np.abs(actual - expected).max() <= LEAST_EFFECT * np.abs(expected).max():
+            return mutant, node
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--models", nargs="+", choices=NAMES, default=NAMES)
+    parser.add_argument("--faults", type=int, default=10, help="for each model and exporter")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--verbose", action="store_true", help="print the reports that miss")
+    options = parser.parse_args()
+    tally: Counter[str] = Counter()
+    for name in options.models:
+        for dynamo in (False, True):
+            model, inputs, path = exported(name, dynamo)
+            healthy = onnx.load(path)
+            strip(healthy)
+            report = onnxwhy.check(healthy, inputs, model=model)
+            tally["healthy"] += 1
+            if report.verdict != "match":
+                tally["false alarms"] += 1
+                print(f"{name}, dynamo={dynamo}: false alarm\n{report}", flush=True)
+            rng = random.Random(f"{name} {dynamo} {options.seed}")
+            for _ in range(options.faults):
+                mutant, node = plant(healthy, [x.numpy() for x in inputs], rng)
+                report = onnxwhy.check(mutant, inputs, model=model)
+                blamed = report.findings[0].nodes if report.verdict == "mismatch" else []
+                tally["faults"] += 1
+                tally["named"] += node.output[0] in blamed
+                tally["named first"] += blamed[:1] == [node.output[0]]
+                tally["nodes named"] += len(blamed)
+                tally["one finding"] += len(report.findings) == 1
+                causes = [finding.cause for finding in report.findings]
+                if node.output[0] not in blamed or causes != ["op-semantics"]:
+                    print(
+                        f"{name}, dynamo={dynamo}: {node.op_type} `{node.output[0]}` gave {causes} at {blamed}"
+                    )
+                    print(f"{report}\n" if options.verbose else "", end="", flush=True)
+    faults = max(tally["faults"], 1)
+    print(f"{tally['false alarms']} false alarms on {tally['healthy']} unchanged files, probes on")
+    for key in ("named", "named first", "one finding"):
+        print(f"{key}: {tally[key]} of {tally['faults']} faults ({tally[key] / faults:.0%})")
+    print(f"nodes named in a finding: {tally['nodes named'] / faults:.1f} on average")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,264 @@
+import math
+
+import numpy as np
+import onnx
+import onnxslim
+import pytest
+import torch
+from exporting import Around, check_exported, export, marked_line, only_finding
+from torch import nn
+
+import onnxwhy
+
+LENGTH = {1: "length"}
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
+def extra_step_when_large(x):
+    if x.abs().max() > 4:  # here
+        x = x / 4
+    return x
+
+
+def step_skipped_when_large(x):
+    if x.abs().max() < 4:  # here
+        x = x.sin()
+    return x + 1
+
+
+def choice_on_one_line(x):
+    return x.sin() if x.abs().max() < 4 else x.cos()  # here
+
+
+def loop_until_small(x):
+    while x.abs().max() > 4:  # here
+        x = x / 2
+    return x
+
+
+def branch_on_length(x):
+    if x.shape[1] > 8:  # here
+        x = x[:, -8:]
+    return x.sum(1)
+
+
+def loop_over_length(x):
+    total = x[:, 0]
+    for step in range(1, x.shape[1]):  # here
+        total = total * 0.5 + x[:, step]
+    return total
+
+
+def item_as_divisor(x):
+    spread = x.std().item()  # here
+    x = x - 1
+    return x / spread
+
+
+def through_numpy(x):
+    centre = np.median(x.detach().numpy(), axis=1, keepdims=True)  # here
+    return x - torch.from_numpy(centre)
+
+
+def index_as_int(x):
+    best = int(x[0, :, 0].argmax())  # here
+    return x[:, best]
+
+
+def through_a_list(x):
+    return x * torch.tensor(x.mean((0, 1)).tolist())  # here
+
+
+def length_in_math(x):
+    return x.sum(1) / math.sqrt(x.shape[1])  # here
+
+
+def length_in_reshape(x):
+    length = int(x.shape[1])  # here
+    return x.reshape(2, length, 2, 3).sum(2)
+
+
+def length_in_arange(x):
+    places = torch.arange(len(x[0]))  # here
+    return x + places[:, None]
+
+
+def write_through_slice(x):
+    left = x[..., :3]
+    left *= 3  # here
+    return x
+
+
+def write_through_reshape(x):
+    flat = x.view(-1)
+    flat[::2] = 0  # here
+    return x
+
+
+def truncated_division(x):
+    whole = (x * 10).long()
+    return (whole // 3).float()  # here
+
+
+FAULTS = {
+    extra_step_when_large: "baked-branch",
+    step_skipped_when_large: "baked-branch",
+    choice_on_one_line: "baked-branch",
+    loop_until_small: "baked-branch",
+    branch_on_length: "baked-branch",
+    loop_over_length: "baked-branch",
+    item_as_divisor: "baked-value",
+    through_numpy: "baked-value",
+    index_as_int: "baked-value",
+    through_a_list: "baked-value",
+    length_in_math: "baked-shape",
+    length_in_reshape: "baked-shape",
+    length_in_arange: "baked-shape",
+    write_through_slice: "lost-write",
+    write_through_reshape: "lost-write",
+    truncated_division: "op-semantics",
+}
+
+
+@pytest.mark.parametrize("function", FAULTS, ids=lambda function: function.__name__)
+@pytest.mark.parametrize("shown", [False, True], ids=["on the example", "on another input"])
+def test_a_fault_is_found_at_its_line(function, shown, tmp_path):
+    model = Around(function).requires_grad_(False)
+    given = (9 * torch.randn(2, 11, 6),) if shown else None
+    report = check_exported(model, (torch.randn(2, 5, 6),), tmp_path, given, dynamic=LENGTH)
+    finding = report.findings[0]
+    assert (finding.cause, finding.line) == (FAULTS[function], marked_line(function)), report
+    assert len(report.findings) == 1, report
+    assert finding.file == __file__
+    assert finding.nodes
+    assert finding.confirmed
+    assert finding.help
+
+
+def with_where(x):
+    return torch.where(x.abs().max() > 4, x / 4, x)
+
+
+def with_followed_length(x):
+    return x.reshape(2, x.shape[1], 2, 3).sum(1) / x.shape[1]
+
+
+def with_assigned_slice(x):
+    x[..., :3] = x[..., :3] * 3
+    return x
+
+
+def with_an_assertion(x):
+    assert x.isfinite().all()
+    return x.softmax(-1).argmax(-1).float()
+
+
+@pytest.mark.parametrize(
+    "function", [with_where, with_followed_length, with_assigned_slice, with_an_assertion]
+)
+def test_a_look_alike_matches(function, tmp_path):
+    report = check_exported(Around(function), (torch.randn(2, 5, 6),), tmp_path, dynamic=LENGTH)
+    assert (report.verdict, report.unchecked) == ("match", []), report
+
+
+def test_a_probe_gives_the_smallest_size_and_can_be_replayed(tmp_path):
+    model, inputs = Around(branch_on_length).eval(), (torch.randn(2, 5, 6),)
+    path = export(model, inputs, tmp_path / "model.onnx", dynamic=LENGTH)
+    saved = tmp_path / "input.npz"
+    finding = only_finding(
+        onnxwhy.check(path, inputs, model=model, save_input=saved), "baked-branch"
+    )
+    assert finding.probe == "length=9"
+    assert np.load(saved)["x"].shape == (2, 9, 6)
+    only_finding(onnxwhy.check(path, saved, model=model, probes=False), "baked-branch")
+
+    assert onnxwhy.check(path, inputs, model=model, probes=False).verdict == "match"
+    assert onnxwhy.check(path, inputs, model=model, axis={"length": (1, 8)}).verdict == "match"
+    only_finding(
+        onnxwhy.check(path, inputs, model=model, probes=False, example=saved), "baked-branch"
+    )
+
+
+class Blocks(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.stem = nn.Sequential(nn.Conv1d(6, 8, 3), nn.BatchNorm1d(8), nn.ReLU())
+        self.blocks = nn.ModuleList(
+            nn.TransformerEncoderLayer(8, 2, 16, batch_first=True) for _ in range(3)
+        )
+        self.squash = nn.Sigmoid()
+
+    def forward(self, x):
+        x = self.stem(x).transpose(1, 2)
+        for block in self.blocks:
+            x = block(x)
+        return self.squash(x)
+
+
+@pytest.fixture(scope="module")
+def blocks(tmp_path_factory):
+    torch.manual_seed(0)
+    model, inputs = Blocks().eval(), (torch.randn(2, 6, 7),)
+    model.stem[1].running_var += 1
+    return model, inputs, export(model, inputs, tmp_path_factory.mktemp("blocks") / "model.onnx")
+
+
+def nodes_of(file, op_type):
+    return [node for node in file.graph.node if node.op_type == op_type]
+
+
+@pytest.mark.parametrize("simplified", [False, True])
+def test_independent_faults_in_repeated_blocks_are_all_reported(blocks, simplified):
+    model, inputs, path = blocks
+    file = onnxslim.slim(str(path)) if simplified else onnx.load(path)
+    assert onnxwhy.check(file, inputs, model=model).verdict == "match"
+    relu, sigmoid = nodes_of(file, "Relu")[2], nodes_of(file, "Sigmoid")[0]
+    relu.op_type, sigmoid.op_type = "Identity", "HardSigmoid"
+    report = onnxwhy.check(file, inputs, model=model)
+    found = [(f.cause, f.module, f.nodes[0]) for f in report.findings]
+    assert found == [
+        ("op-semantics", "blocks.1", relu.name),
+        ("op-semantics", "squash", sigmoid.name),
+    ], report
+
+
+def test_a_small_change_of_epsilon_is_found(blocks):
+    model, inputs, path = blocks
+    file = onnx.load(path)
+    norm = nodes_of(file, "LayerNormalization")[2]
+    next(a for a in norm.attribute if a.name == "epsilon").f = 1e-4
+    finding = only_finding(onnxwhy.check(file, inputs, model=model), "op-semantics")
+    assert (finding.nodes[0], finding.module) == (norm.name, "blocks.1.norm1")
+
+
+def test_a_wrong_attribute_of_a_folded_convolution_is_not_blamed_on_its_weights(blocks):
+    model, inputs, path = blocks
+    file = onnx.load(path)
+    conv = nodes_of(file, "Conv")[0]
+    next(a for a in conv.attribute if a.name == "pads").ints[:] = [2, 0]
+    next(a for a in conv.attribute if a.name == "dilations").ints[:] = [2]
+    assert conv.name in only_finding(onnxwhy.check(file, inputs, model=model), "op-semantics").nodes
+
+
+def test_a_fault_inside_a_loop_is_located_there(tmp_path):
+    class Repeat(nn.Module):
+        def forward(self, x):
+            for _ in range(x.size(1)):
+                x = torch.tanh(x) + 0.25
+            return x
+
+    model, inputs = Repeat(), (torch.randn(2, 3),)
+    file = onnx.load(
+        export(torch.jit.script(model), inputs, tmp_path / "model.onnx", dynamic=LENGTH)
+    )
+    body = nodes_of(file, "Loop")[0].attribute[0].g
+    wrong = next(node for node in body.node if node.op_type == "Tanh")
+    wrong.op_type = "Sigmoid"
+    assert (
+        wrong.name
+        in only_finding(onnxwhy.check(file, inputs, model=model.eval()), "op-semantics").nodes
+    )
