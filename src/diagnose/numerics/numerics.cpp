@@ -1,18 +1,84 @@
 #include "diagnose/numerics/numerics.h"
 
-namespace onnxwhy {
+#include "diagnose/numerics/causes.h"
 
-Finding explain_rounding(Investigation&, const Trial&, const NodeCheck&, Aligned&) {
-  return {.cause = Cause::ill_conditioned, .summary = "the model amplifies rounding"};
+namespace onnxwhy {
+namespace {
+
+std::optional<Finding> advised(const Investigation& inquiry, const Trial& trial,
+                               std::optional<Finding> finding) {
+  if (!finding) return std::nullopt;
+  return with_tolerance_advice(inquiry, trial, std::move(*finding));
 }
 
-std::optional<Finding> excuse_runtime(Investigation&, const Trial&, const NodeCheck&) { return {}; }
+std::optional<Finding> runtime_cause(Replay& replay, const NodeCheck& nodes) {
+  Investigation& inquiry = replay.inquiry();
+  const Trial& trial = replay.trial();
+  if (!trial.runtime.ok() || !trial.expected.complete()) return std::nullopt;
+  if (auto coarse = coarse_runtime(inquiry, trial, nodes)) return coarse;
 
-std::optional<Finding> excuse_node(Investigation&, const Trial&, const NodeFault&) { return {}; }
+  const RuntimeChoices seen = expose_choices(inquiry, trial);
+  const Followed followed = seen.answers.empty() ? Followed{} : follow(inquiry, trial, seen.choices());
+  if (auto ties = seen.answers.empty() ? std::nullopt : runtime_ties(replay, seen, followed)) return ties;
 
-std::optional<Finding> excuse_divergence(Investigation&, const Trial&, const TraceIndex&,
-                                         const Divergence&) {
-  return {};
+  const Answers exposed = answers_of(inquiry.graph(), nodes.outputs, trial.expected);
+  const bool trusted = nodes.failure.empty() && nodes.faults.empty() && !nodes.outputs.empty() &&
+                       reproduces(replay.exact(), exposed, trial.runtime_answers);
+  return range_exceeded(replay, runtime_side_of(inquiry, trial), trusted);
+}
+
+std::optional<Finding> source_cause(Replay& replay, Aligned& aligned) {
+  if (auto range = range_exceeded(replay, source_side_of(replay.inquiry(), replay.trial()), false)) return range;
+  if (auto ties = aligned.available() ? source_ties(replay, aligned.index(), nullptr) : std::nullopt) return ties;
+  return source_rounding(replay, aligned);
+}
+
+}  // namespace
+
+Values inputs_of(const Node& node, const NodeFault& fault) {
+  Values inputs;
+  inputs.reserve(node.inputs.size());
+  for (const std::string& name : node.inputs) inputs.push_back(name.empty() ? Value() : fault.inputs.at(name));
+  return inputs;
+}
+
+std::vector<std::string> labels_of(const std::vector<const Node*>& nodes) {
+  std::vector<std::string> labels;
+  labels.reserve(nodes.size());
+  for (const Node* node : nodes) labels.push_back(node->label());
+  return labels;
+}
+
+Finding explain_rounding(Investigation& inquiry, const Trial& trial, const NodeCheck& nodes,
+                         Aligned& aligned) {
+  Replay replay(inquiry, trial);
+  std::optional<Finding> finding;
+  if (!trial.runtime_fit.ok()) finding = runtime_cause(replay, nodes);
+  if (!finding && trial.source && !trial.source_fit.ok()) finding = source_cause(replay, aligned);
+  return with_tolerance_advice(inquiry, trial, finding ? std::move(*finding) : amplified_rounding(replay));
+}
+
+std::optional<Finding> excuse_runtime(Investigation& inquiry, const Trial& trial,
+                                      const NodeCheck& nodes) {
+  Replay replay(inquiry, trial);
+  return advised(inquiry, trial, runtime_cause(replay, nodes));
+}
+
+std::optional<Finding> excuse_node(Investigation& inquiry, const Trial& trial,
+                                   const NodeFault& fault) {
+  for (const auto cause : {node_ties, coarse_node, inner_overflow, long_sum}) {
+    if (auto finding = cause(inquiry, fault)) return advised(inquiry, trial, std::move(finding));
+  }
+  return std::nullopt;
+}
+
+std::optional<Finding> excuse_divergence(Investigation& inquiry, const Trial& trial,
+                                         const TraceIndex& index, const Divergence& divergence) {
+  if (!trial.source || !trial.source->ok()) return std::nullopt;
+  Replay replay(inquiry, trial);
+  std::optional<Finding> finding = source_ties(replay, index, &divergence);
+  if (!finding) finding = lost_constant(replay, index, divergence);
+  return advised(inquiry, trial, std::move(finding));
 }
 
 std::optional<std::vector<Finding>> compare_quantized(Investigation&, const Trial&, Aligned&) {

@@ -1,0 +1,202 @@
+// `overflow` and `underflow` of a value that the file computes.
+
+#include <cmath>
+
+#include "diagnose/jitter.h"
+#include "diagnose/numerics/causes.h"
+#include "diagnose/numerics/range.h"
+#include "diagnose/places.h"
+#include "support/text.h"
+#include "tensor/statistics.h"
+
+namespace onnxwhy {
+namespace {
+
+constexpr std::ptrdiff_t kMostBlamed = 4;
+
+/// Kernels differ in whether an infinity comes out as itself or as NaN.
+Answers with_one_non_finite(Answers answers) {
+  for (Tensor& tensor : answers) {
+    if (!is_float(tensor.type()) || summarize(tensor).infinities == 0) continue;
+    const Buffer<double> values(tensor.size());
+    tensor.read_reals(0, values);
+    for (double& value : values) value = std::isinf(value) ? NAN : value;
+    tensor = {tensor.type(), tensor.shape(), values};
+  }
+  return answers;
+}
+
+/// The events that an out-of-range value passes through, from where it arises to where it ends.
+std::vector<const Node*> stretch_around(const std::vector<RangeEvent>& events, size_t culprit) {
+  std::vector<const Node*> nodes{events[culprit].node};
+  const auto feeds = [](const Node* from, const Node* to) {
+    return std::ranges::find_first_of(to->inputs, from->outputs) != to->inputs.end();
+  };
+  for (size_t i = culprit; i-- > 0;) {
+    const auto is_fed = [&](const Node* node) { return feeds(events[i].node, node); };
+    if (std::ranges::any_of(nodes, is_fed)) nodes.push_back(events[i].node);
+  }
+  for (size_t i = culprit + 1; i < events.size(); ++i) {
+    const auto is_feeding = [&](const Node* node) { return feeds(node, events[i].node); };
+    if (std::ranges::any_of(nodes, is_feeding)) nodes.push_back(events[i].node);
+  }
+  return nodes;
+}
+
+/// A value must stay wide until the node that brings it back into range has read it.
+std::vector<std::string> nodes_to_widen(const Investigation& inquiry,
+                                        const std::vector<const Node*>& stretch) {
+  std::vector<std::string> labels = labels_of(stretch);
+  for (const Node* node : stretch) {
+    for (const std::string& name : node->outputs) {
+      for (const size_t reader : inquiry.topology().consumers(name)) {
+        const std::string& label = inquiry.graph().nodes[reader].label();
+        if (!name.empty() && std::ranges::find(labels, label) == labels.end())
+          labels.push_back(label);
+      }
+    }
+  }
+  return labels;
+}
+
+std::string help_for(const RangeEvent& event, const std::vector<std::string>& wide) {
+  if (bits_of(event.type) >= 32 || event.type == DType::bf16) {
+    return fmt::format(
+        "keep the value in range: {}",
+        event.overflow ? "subtract the maximum before an exponential, or rescale before a product"
+                       : "work with logarithms (log_softmax, logsumexp, softplus), or rescale");
+  }
+  return fmt::format("keep {} in float32 (the converter's `node_block_list`), or use bfloat16{}",
+                     quoted_list(wide),
+                     event.overflow ? fmt::format(", or scale the value down by {} or more",
+                                                  brief(2 * event.extreme / largest_of(event.type)))
+                                    : "");
+}
+
+Finding describe_event(Replay& replay, const Side& side, const std::vector<RangeEvent>& events,
+                       size_t culprit, bool reproduced) {
+  const RangeEvent& event = events[culprit];
+  const std::vector<const Node*> stretch = stretch_around(events, culprit);
+  const std::vector<std::string> wide = nodes_to_widen(replay.inquiry(), stretch);
+  const std::string_view type = name_of(event.type);
+
+  std::vector<RangeEvent> others = events;
+  std::erase_if(others, [&](const RangeEvent& other) {
+    return std::ranges::find(stretch, other.node) != stretch.end();
+  });
+  const Answers widened = replay.run([&](const Step& step, const Inputs& inputs) {
+    const bool kept_wide = std::ranges::find(wide, step.node->label()) != wide.end();
+    return kept_wide ? exact_arithmetic(step, inputs) : declared_arithmetic(step, inputs);
+  });
+  const bool mended = !widened.empty() && fit_all(replay.trial().expected, widened).ok();
+
+  Finding finding{
+      .cause = event.overflow ? Cause::overflow : Cause::underflow,
+      .summary = fmt::format("the result of {} {}", describe(*event.node), describe(event)),
+      .place = replay.place_of({stretch.begin(), stretch.begin() + std::min(kMostBlamed, std::ssize(stretch))}),
+      .label = fmt::format("{} of {} values are too {} for {}", event.count, event.size,
+                           event.overflow ? "large" : "small", type),
+      .confirmed = fmt::format("with only the range of {} imposed there, the exact run goes wrong{}",
+                               type, reproduced ? " as " + side.name + " does" : ""),
+      .help = help_for(event, wide),
+      .details = {{"type", {std::string(type)}},
+                  {"extreme", {fmt::format("{}", event.extreme)}},
+                  {"keep_wide", wide}}};
+  if (event.overflow)
+    finding.details["headroom"] = {fmt::format("{}", largest_of(event.type) / event.extreme)};
+  if (mended) {
+    finding.confirmed +=
+        fmt::format("; with {} kept wide and the rest in {}, the outputs are right to {}",
+                    counted(std::ssize(wide), "node"), type,
+                    brief(largest_gap(replay.exact(), widened)));
+  } else if (!others.empty()) {
+    finding.notes.push_back(fmt::format("widening these is not enough: the result of {} {}",
+                                        describe(*others.front().node), describe(others.front())));
+    for (const RangeEvent& other : others)
+      finding.details["also_out_of_range"].push_back(other.node->label());
+  }
+  return finding;
+}
+
+/// The node alone, with `narrow` replaced by `wide` in its inputs and results.
+std::optional<Tensor> run_widened(Investigation& inquiry, const NodeFault& fault, DType narrow,
+                                  DType wide) {
+  Model alone{.ir_version = inquiry.model().ir_version, .opsets = inquiry.model().opsets};
+  const Node& node = alone.graph.nodes.emplace_back(inquiry.graph().nodes[fault.index]);
+  alone.graph.name = inquiry.graph().name;
+  Feeds feeds;
+  for (const auto& [name, value] : fault.inputs) {
+    if (name.empty() || !value.is_tensor()) continue;
+    feeds[name] = value.tensor().type() == narrow ? value.tensor().retyped(wide) : value;
+    alone.graph.inputs.push_back(info_of(name, feeds[name], true));
+  }
+  alone.graph.outputs = {info_of(node.outputs[fault.output], fault.exact.retyped(wide), true)};
+  const RuntimeResult result = inquiry.run_variant(alone, feeds);
+  if (!result.ok() || !result.outputs.front().is_tensor()) return std::nullopt;
+  return result.outputs.front().tensor();
+}
+
+}  // namespace
+
+std::optional<Finding> range_exceeded(Replay& replay, const Side& side, bool trusted) {
+  const Expectation& expected = replay.trial().expected;
+  if (fit_all(expected, side.answers).ok()) return std::nullopt;
+  const RangeSurvey survey = survey_range(replay);
+  const Answers exact = with_one_non_finite(replay.exact());
+  const Answers seen = with_one_non_finite(side.answers);
+
+  for (const auto* events : {&survey.overflows, &survey.underflows}) {
+    for (const RangeRule rule : {RangeRule::ieee, RangeRule::clamped}) {
+      const auto culprit = first_harmful(*events, replay.affordable_runs(), [&](const auto& some) {
+        return reproduces(exact, with_one_non_finite(replay.run(range_limited(some, rule))), seen);
+      });
+      if (culprit) return describe_event(replay, side, *events, *culprit, true);
+    }
+  }
+  if (!trusted) return std::nullopt;
+  // What a kernel makes of an infinity is its own affair, so the outputs need not be the same.
+  const auto culprit =
+      first_harmful(survey.overflows, replay.affordable_runs(), [&](const auto& some) {
+        const Answers limited = replay.run(range_limited(some));
+        return limited.empty() || !fit_all(expected, limited).ok();
+      });
+  if (!culprit) return std::nullopt;
+  return describe_event(replay, side, survey.overflows, *culprit, false);
+}
+
+std::optional<Finding> inner_overflow(Investigation& inquiry, const NodeFault& fault) {
+  const Step& step = inquiry.program().steps()[fault.index];
+  const Node& node = *step.node;
+  const DType type = fault.exact.type();
+  const Values inputs = inputs_of(node, fault);
+  if (!is_float(type) || type == DType::f64 || inputs.empty() || !inputs[0].is_tensor() ||
+      inputs[0].tensor().type() != type) {
+    return std::nullopt;
+  }
+  const auto terms = static_cast<double>(terms_summed(step, Inputs(inputs), fault.exact));
+  const Summary x = summarize(inputs[0].tensor());
+  const bool squares = step.rounding == Rounding::composite;
+  const double inner = terms * (squares ? x.largest() * x.largest() : x.largest());
+  if (terms == 1 || inner <= largest_of(type)) return std::nullopt;
+  // An overflow leaves infinities, unless a normalization then divides by them.
+  const bool divides = node.op_type.find("Norm") != std::string::npos;
+  if (!divides && summarize(fault.actual).finite == fault.actual.size()) return std::nullopt;
+
+  const DType wide = type == DType::f16 ? DType::f32 : DType::f64;
+  const std::optional<Tensor> result = run_widened(inquiry, fault, type, wide);
+  if (!result || !fit({.exact = fault.exact}, *result).ok()) return std::nullopt;
+  return Finding{
+      .cause = Cause::overflow,
+      .summary = fmt::format("a sum{} inside {} passes the largest {} ({})",
+                             squares ? " of squares" : "", describe(node), name_of(type),
+                             brief(largest_of(type))),
+      .place = place_of_nodes(inquiry.graph(), {fault.index}),
+      .label = fmt::format("{} terms of up to {}", brief(terms), brief(inner / terms)),
+      .confirmed = fmt::format("run alone in {} on the same inputs, {} gets it right to {}",
+                               name_of(wide), inquiry.runtime().name(),
+                               brief(difference(fault.exact, *result).largest())),
+      .help = fmt::format("keep `{}` in {}, or scale its input down", node.label(), name_of(wide)),
+      .details = {{"type", {std::string(name_of(type))}}, {"keep_wide", {node.label()}}}};
+}
+
+}  // namespace onnxwhy

@@ -1,0 +1,35 @@
+#include "diagnose/numerics/precision.h"
+
+#include <bit>
+#include <cmath>
+
+namespace onnxwhy {
+
+const Precision& precision_named(std::string_view key) {
+  const auto found = std::ranges::find(kPrecisions, key, &Precision::key);
+  if (found == kPrecisions.end()) fail("--predict must be fp16, bf16 or tf32, but it is `{}`", key);
+  return *found;
+}
+
+bool multiplies_matrices(const Node& node) {
+  return std::ranges::any_of(
+      std::array{"MatMul", "Gemm", "Conv", "Einsum", "Attention", "LSTM", "GRU", "RNN"},
+      [&](const char* part) { return node.op_type.find(part) != std::string::npos; });
+}
+
+Value with_digits(const Value& value, int digits, bool truncated) {
+  if (!value.is_tensor() || value.tensor().type() != DType::f32) return value;
+  constexpr int kDoubleDigits = 53;
+  const auto dropped = static_cast<unsigned>(kDoubleDigits - digits);
+  const uint64_t mask = (uint64_t{1} << dropped) - 1;
+  const Buffer<double> values(value.tensor().size());
+  value.tensor().read_reals(0, values);
+  for (double& x : values) {
+    const auto bits = std::bit_cast<uint64_t>(x);
+    const uint64_t to_even = truncated ? 0 : (mask >> 1U) + ((bits >> dropped) & 1U);
+    if (std::isfinite(x)) x = std::bit_cast<double>((bits + to_even) & ~mask);
+  }
+  return Tensor(DType::f32, value.tensor().shape(), values);
+}
+
+}  // namespace onnxwhy

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+
+// The figures that the numerics and quantization causes depend on. docs/numerics.md and
+// docs/quantization.md say how each is used.
+namespace onnxwhy {
+
+/// An experiment reproduces a witness if it is this much nearer to it than the exact result is. Two
+/// unrelated errors of one size would give 1.4.
+inline constexpr double kReproduces = 0.3;
+
+/// A node amplifies if its result has this many times the relative noise of its operands. A long
+/// sum of mixed signs reaches about 20 by itself.
+inline constexpr double kAmplifies = 30;
+/// A loop that amplifies less than this only piles its roundings up.
+inline constexpr double kLoopDiverges = 1000;
+/// A group of nodes or tensors with less than this share of the squared error is not looked into.
+inline constexpr double kMinorShare = 0.05;
+
+/// A kernel's long sum may be this many times further off than the worst of our running totals.
+inline constexpr double kDriftMargin = 4;
+/// A runtime's products count as done in a narrower type if their errors are within this factor of
+/// what that type gives, in this many nodes at least, and do not follow the result as a wrong
+/// factor would.
+inline constexpr double kPrecisionMargin = 4;
+inline constexpr int64_t kFewestCoarseNodes = 3;
+inline constexpr double kCorrelated = 0.5;
+
+/// Fused integer kernels fold scales and zero points into one another in float32, and quantize a
+/// float bias. A value this near the middle between two codes, in steps, may go either way.
+inline constexpr double kTieWindow = 0.01;
+/// The same as a relative change of a scale: a few roundings of the largest code, at the first tie.
+inline constexpr double kScaleNudge = 0x1p-12;
+/// A source coordinate that is worked out in float32 is off by this many roundings at most.
+inline constexpr double kCoordinateRoundings = 4;
+/// Where the runtime's ties cannot be seen, its error may be this many times what ties can cause.
+inline constexpr double kTieMargin = 3;
+
+/// Experiments on the whole graph go on until they have read about this many elements, which takes
+/// a few seconds, within these bounds on their number.
+inline constexpr int64_t kAffordableElements = 600'000'000;
+inline constexpr int64_t kFewestRuns = 8;
+inline constexpr int64_t kMostRuns = 200;
+
+/// A tensor whose error is this share of its spread has less than one bit left...
+inline constexpr double kRuined = 0.5;
+/// ...and one with this share has two. Healthy 8-bit tensors stay near 0.01 to 0.05, and 4-bit
+/// weights in blocks near 0.1.
+inline constexpr double kDamaged = 0.2;
+/// Each is `quant-loss` if that tensor alone moves an output by this share of its spread.
+inline constexpr double kRuinMatters = 0.05;
+inline constexpr double kDamageMatters = 0.2;
+/// The share of a tensor that counts as a part of it: one channel in ten.
+inline constexpr double kPart = 0.1;
+/// With no activation rounded, a tensor is the source's if it is within this many times the noise
+/// of the weights that could not be restored, plus this share of its spread.
+inline constexpr double kWeightNoiseLimit = 3;
+inline constexpr double kUnroundedSlack = 2e-3;
+
+}  // namespace onnxwhy
