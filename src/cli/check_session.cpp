@@ -87,6 +87,8 @@ void declare_check_flags(Arguments& arguments, CheckFlags& flags) {
   arguments.option("--only", flags.check.outputs, "OUTPUT", "Judge only this output");
   arguments.flag("--all-layers", flags.check.all_layers,
                  "Check and list every node, even if the outputs agree");
+  arguments.option("--predict", flags.check.predict, "fp16|bf16|tf32",
+                   "Predict what a device that computes in this format would give");
 
   arguments.group("Probes");
   arguments.flag("--no-probes", flags.no_probes, "Try no other sizes or values of the inputs");

@@ -1,5 +1,8 @@
 #include "diagnose/node_check.h"
 
+#include <cmath>
+#include <utility>
+
 #include "diagnose/jitter.h"
 #include "support/progress.h"
 #include "tensor/statistics.h"
@@ -30,6 +33,26 @@ Arithmetic with_unseen_digits(const Arithmetic& noisy, uint64_t seed) {
     }
     return noisy(step, inputs.with(moved));
   };
+}
+
+/// `shown` with the exact values in place of those that lie outside a 16-bit type's normal range;
+/// undefined if there are none.
+Tensor with_unseen_range(const Tensor& exact, const Tensor& shown) {
+  if (exact.type() != DType::f16 || exact.shape() != shown.shape()) return {};
+  const double low = smallest_normal(exact.type());
+  const double high = largest_of(exact.type());
+  const Elements<double> wanted = exact.reals();
+  const Buffer<double> values(shown.size());
+  shown.read_reals(0, values);
+  bool changed = false;
+  for (size_t i = 0; i < values.size(); ++i) {
+    const double size = std::abs(wanted[i]);
+    const bool lost = size > high ? std::isinf(values[i]) : size < low && std::abs(values[i]) < low;
+    if (!lost || values[i] == wanted[i]) continue;
+    values[i] = wanted[i];
+    changed = true;
+  }
+  return changed ? Tensor(exact.type(), exact.shape(), values) : Tensor();
 }
 
 class NodeChecker {
@@ -92,7 +115,7 @@ class NodeChecker {
     const Step& step = steps_[index];
     Values results(step.node->outputs.size());
     try {
-      results = execution_.evaluate(step);
+      results = evaluate_as_seen(step, seen);
     } catch (const LimitExceeded&) {
       throw;
     } catch (const Error&) {
@@ -108,8 +131,39 @@ class NodeChecker {
       if (trial_.decisions.contains(entry.key()))
         check_.decisions[entry.key()] = results[i].tensor();
       if (step.rounding != Rounding::random) judge(index, i, exact, results[i].tensor());
+      const Tensor unseen = with_unseen_range(exact[i].tensor(), results[i].tensor());
+      if (unseen.defined()) other_reading_[entry.key()] = unseen;
     }
+    for (const std::string& name : step.last_uses) other_reading_.erase(name);
     execution_.finish(step, std::move(results));
+  }
+
+  /// An exposed float16 tensor can read infinity or zero while its consumer used the float32 value.
+  /// The step gets whichever reading of its inputs comes nearer the runtime's result.
+  Values evaluate_as_seen(const Step& step, const Feeds& seen) {
+    Values results = execution_.evaluate(step);
+    const auto shown = results.empty() ? seen.end() : seen.find(step.node->outputs[0]);
+    if (shown == seen.end() || !shown->second.is_tensor() || !results[0].is_tensor())
+      return results;
+    const auto swap_readings = [&] {
+      bool swapped = false;
+      for (auto& [name, other] : other_reading_) {
+        if (std::ranges::count(step.node->inputs, name) == 0) continue;
+        const Value present = execution_.get(name);
+        execution_.set(name, std::exchange(other, present));
+        swapped = true;
+      }
+      return swapped;
+    };
+    if (!swap_readings()) return results;
+    const auto miss = [&](const Values& values) {
+      const Difference gap = difference(values[0].tensor().narrowed(), shown->second.tensor());
+      return std::pair{gap.incomparable, gap.rms};
+    };
+    Values other = execution_.evaluate(step);
+    if (miss(other) <= miss(results)) return other;
+    swap_readings();
+    return results;
   }
 
   void judge(size_t index, size_t output, const Values& exact, const Tensor& actual) {
@@ -133,6 +187,7 @@ class NodeChecker {
   const RuntimeSettings& settings_;
   const std::vector<Step>& steps_;
   Execution execution_;
+  Feeds other_reading_;
   NodeCheck check_;
 };
 

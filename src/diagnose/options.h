@@ -14,7 +14,8 @@ struct CheckOptions {
   bool strict = false;
   bool probes = true;
   bool all_layers = false;
-  std::vector<std::string> axes;  ///< AXIS=LOW,HIGH: the sizes that probes may try
+  std::vector<std::string> axes;     ///< AXIS=LOW,HIGH: the sizes that probes may try
+  std::vector<std::string> predict;  ///< the formats of devices to predict: fp16, bf16, tf32
   double probe_seconds = 30;
   int64_t seed = 0;
 };

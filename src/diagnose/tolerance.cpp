@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "diagnose/numerics/precision.h"
 #include "support/text.h"
 
 namespace onnxwhy {
@@ -48,6 +49,7 @@ std::optional<Tolerance> tolerance_for(const CheckOptions& options, const std::s
 }
 
 void validate_choices(const CheckOptions& options, const Graph& graph) {
+  for (const std::string& format : options.predict) precision_named(format);
   std::vector<std::string> outputs;
   outputs.reserve(graph.outputs.size());
   for (const ValueInfo& output : graph.outputs) outputs.push_back(output.name);

@@ -1,7 +1,5 @@
-#include <cmath>
-#include <cstdlib>
-
 #include "diagnose/export/evidence.h"
+#include "diagnose/source/weight_forms.h"
 #include "support/text.h"
 
 namespace onnxwhy {
@@ -12,112 +10,13 @@ constexpr int kMostAttempts = 24;
 /// Folding a BatchNorm in float32 takes a few steps, each of which rounds.
 constexpr double kFoldingRoundings = 4;
 
-/// A form in which an exporter may have stored some of the model's weights.
-struct Form {
-  std::string name;
-  Tensor tensor;
-  Sketch sketch;
-  int id = -1;
-};
-
 struct FileConstant {
   std::string name;
   Tensor tensor;
-  std::vector<const Form*> candidates;  ///< the nearest first
+  std::vector<const WeightForm*> candidates;  ///< the nearest first
 };
 
-Tensor transposed(const Tensor& matrix) {
-  const int64_t rows = matrix.dim(0);
-  const int64_t columns = matrix.dim(1);
-  std::vector<int64_t> offsets(matrix.size());
-  for (int64_t i = 0; i < matrix.size(); ++i) offsets[i] = (i % rows * columns) + (i / rows);
-  return take(matrix, {columns, rows}, offsets);
-}
-
-class LayerWeights {
- public:
-  explicit LayerWeights(const Evidence& evidence) : evidence_(evidence), index_(evidence.index) {
-    for (const int number : evidence.divergence.steps) {
-      const TraceStep& step = evidence.step(number);
-      if (step.op.find("batch_norm") != std::string::npos) add_folded(step);
-      for (const int id : step.inputs) {
-        const int weight = weight_behind(id);
-        if (weight < 0 || !is_float(index_.sketch(id).type) || !seen_.insert(id).second) continue;
-        add(index_.value(weight).name, index_.value(id).tensor, weight);
-      }
-    }
-  }
-
-  const std::vector<Form>& forms() const { return forms_; }
-
- private:
-  int weight_behind(int id) const {
-    while (index_.producer(id) >= 0) {
-      const TraceStep& step = evidence_.step(index_.producer(id));
-      if (step.kind != TraceStep::Kind::view || step.inputs.empty()) return -1;
-      id = step.inputs.front();
-    }
-    const TraceValue::Origin origin = index_.value(id).origin;
-    return origin == TraceValue::Origin::argument || origin == TraceValue::Origin::foreign ? -1
-                                                                                           : id;
-  }
-
-  void add(const std::string& name, const Tensor& tensor, int id) {
-    forms_.push_back({name, tensor, sketch_of(tensor), id});
-    if (tensor.rank() != 2) return;
-    const Tensor turned = transposed(tensor);
-    forms_.push_back({name, turned, sketch_of(turned), id});
-  }
-
-  /// What the convolution or linear layer before a BatchNorm holds once that is folded into it.
-  void add_folded(const TraceStep& norm) {
-    const int before = index_.producer(norm.inputs.front());
-    const size_t count = norm.inputs.size();
-    if (before < 0 || (count != 3 && count != 5)) return;
-    const auto vector_at = [&](size_t slot) {
-      return index_.value(norm.inputs[slot]).tensor.reals();
-    };
-    const Elements<double> mean = vector_at(count - 2);
-    const Elements<double> variance = vector_at(count - 1);
-    const double epsilon =
-        std::strtod(norm.arguments.substr(norm.arguments.find_last_of(" =") + 1).c_str(), nullptr);
-    std::vector<double> factor(mean.size());
-    for (size_t c = 0; c < mean.size(); ++c)
-      factor[c] = (count == 5 ? vector_at(1)[c] : 1) / std::sqrt(variance[c] + epsilon);
-
-    const TraceStep& layer = evidence_.step(before);
-    const std::string owner = index_.site(norm.site).module;
-    std::vector<double> bias(mean.size());
-    int weight_id = -1;
-    for (const int input : layer.inputs) {
-      const int id = weight_behind(input);
-      const Tensor tensor = id < 0 ? Tensor() : index_.value(id).tensor;
-      if (tensor.rank() == 1 && tensor.size() == std::ssize(bias))
-        std::ranges::copy(tensor.reals(), bias.begin());
-      if (tensor.rank() > 1 && tensor.dim(0) == std::ssize(bias)) weight_id = id;
-    }
-    if (weight_id < 0) return;
-    const TraceValue& weight = index_.value(weight_id);
-    const Elements<double> plain = weight.tensor.reals();
-    std::vector<double> scaled(plain.size());
-    for (size_t i = 0; i < scaled.size(); ++i)
-      scaled[i] = plain[i] * factor[i / (scaled.size() / factor.size())];
-    for (size_t c = 0; c < bias.size(); ++c)
-      bias[c] = ((bias[c] - mean[c]) * factor[c]) + (count == 5 ? vector_at(2)[c] : 0);
-    const DType type = weight.tensor.type();
-    add(fmt::format("{} with {} folded in", weight.name, owner),
-        Tensor::of_reals(type, weight.tensor.shape(), scaled), weight_id);
-    add(fmt::format("the bias of {} with {} folded in", index_.site(layer.site).module, owner),
-        Tensor::of_reals(type, {std::ssize(bias)}, bias), weight_id);
-  }
-
-  const Evidence& evidence_;
-  const TraceIndex& index_;
-  std::set<int> seen_;
-  std::vector<Form> forms_;
-};
-
-bool holds(const Tensor& constant, const Form& form) {
+bool holds(const Tensor& constant, const WeightForm& form) {
   const Estimate stored{.exact = constant,
                         .roundoff = kFoldingRoundings * unit_roundoff(constant.type())};
   return fit(stored, form.tensor.reshaped(constant.shape())).ok();
@@ -141,7 +40,7 @@ std::vector<FileConstant> constants_read(const Evidence& evidence) {
   return constants;
 }
 
-using Choice = std::vector<std::pair<const FileConstant*, const Form*>>;
+using Choice = std::vector<std::pair<const FileConstant*, const WeightForm*>>;
 
 /// Looks for forms that, in place of the constants, give the source's tensor.
 std::optional<Choice> find_choice(const Evidence& evidence,
@@ -160,7 +59,7 @@ std::optional<Choice> find_choice(const Evidence& evidence,
     return agrees ? std::optional(chosen) : std::nullopt;
   }
   const FileConstant& next = constants[chosen.size()];
-  for (const Form* form : next.candidates) {
+  for (const WeightForm* form : next.candidates) {
     if (attempts >= kMostAttempts) break;
     if (std::ranges::any_of(chosen, [&](const auto& pair) { return pair.second == form; }))
       continue;
@@ -174,8 +73,8 @@ std::optional<Choice> find_choice(const Evidence& evidence,
 
 /// A recurrent layer's weights are stacked and their gates reordered, so only single values can be
 /// looked up.
-std::vector<const Form*> absent_from(const std::vector<FileConstant>& constants,
-                                     const std::vector<Form>& forms) {
+std::vector<const WeightForm*> absent_from(const std::vector<FileConstant>& constants,
+                                           const std::vector<WeightForm>& forms) {
   std::vector<double> stored;
   double roundoff = 0;
   for (const FileConstant& constant : constants) {
@@ -185,8 +84,8 @@ std::vector<const Form*> absent_from(const std::vector<FileConstant>& constants,
     roundoff = std::max(roundoff, unit_roundoff(constant.tensor.type()));
   }
   std::ranges::sort(stored);
-  std::vector<const Form*> absent;
-  for (const Form& form : forms) {
+  std::vector<const WeightForm*> absent;
+  for (const WeightForm& form : forms) {
     const auto is_stored = [&](double x) {
       const auto next = std::ranges::lower_bound(stored, x - (roundoff * std::abs(x)));
       return next != stored.end() && *next <= x + (roundoff * std::abs(x));
@@ -198,10 +97,10 @@ std::vector<const Form*> absent_from(const std::vector<FileConstant>& constants,
   return absent;
 }
 
-Finding differing(const Evidence& evidence, const std::vector<const Form*>& forms) {
+Finding differing(const Evidence& evidence, const std::vector<const WeightForm*>& forms) {
   Finding finding = evidence.located(
       Cause::weights_differ, evidence.index.site(evidence.index.value(forms.front()->id).site));
-  for (const Form* form : forms) finding.details["weights"].push_back(form->name);
+  for (const WeightForm* form : forms) finding.details["weights"].push_back(form->name);
   finding.pattern.clear();
   finding.label = "this uses them";
   finding.help =
@@ -216,8 +115,7 @@ Finding differing(const Evidence& evidence, const std::vector<const Form*>& form
 std::optional<Finding> weights_differ(const Evidence& evidence) {
   const Divergence& divergence = evidence.divergence;
   if (!divergence.confirmed() || !divergence.failure.empty()) return std::nullopt;
-  const LayerWeights weights(evidence);
-  const std::vector<Form>& forms = weights.forms();
+  const std::vector<WeightForm> forms = weight_forms(evidence.index, evidence.divergence.steps);
   if (forms.empty()) return std::nullopt;
   // The exporter computed it from the weights beforehand, as for weight normalization.
   if (evidence.inquiry.topology().is_constant(divergence.tensor) &&
@@ -232,13 +130,13 @@ std::optional<Finding> weights_differ(const Evidence& evidence) {
     return node.is("LSTM") || node.is("GRU") || node.is("RNN");
   };
   if (std::ranges::any_of(divergence.nodes, is_recurrent)) {
-    const std::vector<const Form*> absent = absent_from(constants, forms);
+    const std::vector<const WeightForm*> absent = absent_from(constants, forms);
     return absent.empty() ? std::nullopt : std::optional(differing(evidence, absent));
   }
 
   for (FileConstant& constant : constants) {
     const Sketch sketch = sketch_of(constant.tensor);
-    for (const Form& form : forms) {
+    for (const WeightForm& form : forms) {
       if (form.tensor.size() == sketch.size &&
           (sketch.shape.size() != 2 || form.tensor.rank() != 2 ||
            form.tensor.shape() == sketch.shape)) {
@@ -246,8 +144,9 @@ std::optional<Finding> weights_differ(const Evidence& evidence) {
       }
     }
 
-    std::ranges::stable_sort(constant.candidates, {},
-                             [&](const Form* form) { return distance(form->sketch, sketch); });
+    std::ranges::stable_sort(constant.candidates, {}, [&](const WeightForm* form) {
+      return distance(form->sketch, sketch);
+    });
   }
   std::erase_if(constants,
                 [](const FileConstant& constant) { return constant.candidates.empty(); });
@@ -269,7 +168,7 @@ std::optional<Finding> weights_differ(const Evidence& evidence) {
                   [](const auto& pair) { return holds(pair.first->tensor, *pair.second); });
   if (!choice || choice->empty()) return std::nullopt;
 
-  std::vector<const Form*> chosen;
+  std::vector<const WeightForm*> chosen;
   for (const auto& [constant, form] : *choice) chosen.push_back(form);
   Finding finding = differing(evidence, chosen);
   for (const auto& [constant, form] : *choice) {

@@ -40,7 +40,9 @@ double drift_of(const Terms& terms, DType type) {
   return worst;
 }
 
-bool named(const Node& node, std::string_view part) { return node.op_type.find(part) != std::string::npos; }
+bool named(const Node& node, std::string_view part) {
+  return node.op_type.find(part) != std::string::npos;
+}
 
 /// The axes of the first input that are summed for one element of the result.
 std::vector<int64_t> summed_axes(const Node& node, const Inputs& inputs) {
@@ -51,7 +53,8 @@ std::vector<int64_t> summed_axes(const Node& node, const Inputs& inputs) {
     return axes;
   };
   if (node.op_type.starts_with("Reduce")) {
-    const std::vector<int64_t> axes = inputs.has(1) ? inputs[1].integer_list() : node.integers("axes");
+    const std::vector<int64_t> axes =
+        inputs.has(1) ? inputs[1].integer_list() : node.integers("axes");
     return axes.empty() ? all_axes(rank) : normalize_axes(axes, rank);
   }
   if (node.is("CumSum")) return {normalize_axis(inputs[1].integer(), rank)};
@@ -72,7 +75,8 @@ Terms elements_along(const Tensor& x, const std::vector<int64_t>& axes, int64_t 
     const int64_t own = offset / strides[axis] % x.dim(axis);
     std::vector<int64_t> longer;
     for (const int64_t start : offsets) {
-      for (int64_t i = 0; i < x.dim(axis); ++i) longer.push_back(start + ((i - own) * strides[axis]));
+      for (int64_t i = 0; i < x.dim(axis); ++i)
+        longer.push_back(start + ((i - own) * strides[axis]));
     }
     offsets = std::move(longer);
   }
@@ -103,8 +107,9 @@ Terms products_for(const Node& node, const Inputs& inputs, int64_t at) {
   const int64_t columns = b.rank() > 1 ? b.dim(-1) : 1;
   const int64_t rows = a.rank() > 1 ? a.dim(-2) : 1;
   Terms terms = elements_along(a, {a.rank() - 1}, at / columns * depth % a.size());
-  const Terms column = elements_along(b, {std::max<int64_t>(b.rank() - 2, 0)},
-                                      (at / columns / rows * depth * columns % b.size()) + (at % columns));
+  const Terms column =
+      elements_along(b, {std::max<int64_t>(b.rank() - 2, 0)},
+                     (at / columns / rows * depth * columns % b.size()) + (at % columns));
   for (size_t i = 0; i < terms.size(); ++i) terms[i] *= column[i];
   return terms;
 }
@@ -128,7 +133,8 @@ double normalization_drift(Terms terms, DType type, double largest_result) {
   for (double& term : terms) term = (term - mean) * (term - mean);
   const double squares = total_of(terms);
   if (squares == 0) return 0;
-  return largest_result * ((mean_drift / std::sqrt(squares / count)) + (drift_of(terms, type) / squares));
+  return largest_result *
+         ((mean_drift / std::sqrt(squares / count)) + (drift_of(terms, type) / squares));
 }
 
 /// How far running totals can move element `at` of the result `y`.
@@ -137,12 +143,16 @@ Drift drift_at(const Node& node, const Inputs& inputs, const Tensor& y, int64_t 
   const std::vector<int64_t> axes = summed_axes(node, inputs);
   const bool product = node.is("MatMul") || node.is("Gemm");
   if (!product && axes.empty()) return {};
-  Terms terms = product ? products_for(node, inputs, at)
-                        : elements_along(x, axes, y.size() == x.size() ? at : first_term(x.shape(), axes, at) % x.size());
+  Terms terms =
+      product
+          ? products_for(node, inputs, at)
+          : elements_along(x, axes,
+                           y.size() == x.size() ? at : first_term(x.shape(), axes, at) % x.size());
   const int64_t count = std::ssize(terms);
   double result = 0;
   y.read_reals(at, {&result, 1});
-  if (product || node.is("CumSum") || node.is("ReduceSum")) return {count, drift_of(terms, y.type())};
+  if (product || node.is("CumSum") || node.is("ReduceSum"))
+    return {count, drift_of(terms, y.type())};
   if (node.is("ReduceMean") || named(node, "AveragePool"))
     return {count, drift_of(terms, y.type()) / static_cast<double>(count)};
   if (named(node, "Normalization") && !named(node, "Lp"))
@@ -151,7 +161,8 @@ Drift drift_at(const Node& node, const Inputs& inputs, const Tensor& y, int64_t 
   const double top = std::ranges::max(terms);
   const bool exponential = named(node, "Softmax") || named(node, "Exp");
   const bool squared = named(node, "L2") || named(node, "Square") || named(node, "Lp");
-  for (double& term : terms) term = exponential ? std::exp(term - top) : (squared ? term * term : std::abs(term));
+  for (double& term : terms)
+    term = exponential ? std::exp(term - top) : (squared ? term * term : std::abs(term));
   const double total = total_of(terms);
   const double relative = total > 0 ? drift_of(terms, y.type()) / total : 0;
   return {count, relative * (named(node, "Log") ? 1 : std::abs(result))};
@@ -180,14 +191,15 @@ std::optional<Finding> long_sum(Investigation& inquiry, const NodeFault& fault) 
       .summary = fmt::format("{} adds up {} {} terms, and their roundings pile up in {}",
                              describe(node), drift.terms, name_of(type), name),
       .place = place_of_nodes(inquiry.graph(), {fault.index}),
-      .label = fmt::format("off by {} of its size", percent(relative_gap(fault.exact, fault.actual))),
+      .label =
+          fmt::format("off by {} of its size", percent(relative_gap(fault.exact, fault.actual))),
       .confirmed = fmt::format("the same terms, added into a few running {} totals, are off by up "
                                "to {}; {} is off by {}",
                                name_of(type), brief(drift.error), name, brief(gap.max_abs)),
       .notes = {"the standard leaves the order of a sum open, so this is no fault of the kernel"},
-      .help = fmt::format("sum in stages, one axis or about {:.0f} terms at a time, or cast to {} for this sum",
-                          std::sqrt(static_cast<double>(drift.terms)),
-                          bits_of(type) < 32 ? "float32" : "float64"),
+      .help = fmt::format(
+          "sum in stages, one axis or about {:.0f} terms at a time, or cast to {} for this sum",
+          std::sqrt(static_cast<double>(drift.terms)), bits_of(type) < 32 ? "float32" : "float64"),
       .details = {{"terms", {std::to_string(drift.terms)}}, {"keep_wide", {node.label()}}}};
 }
 

@@ -1,4 +1,5 @@
-// `ill-conditioned` and `low-precision`: where the rounding at an output arises, and what amplifies it.
+// `ill-conditioned` and `low-precision`: where the rounding at an output arises, and what amplifies
+// it.
 
 #include <cmath>
 
@@ -50,25 +51,30 @@ class Attribution {
         output_(output),
         profile_(profile_noise(inquiry_, replay.trial())) {
     const std::string& name = replay.trial().expected.outputs[output].name;
-    const std::string whole = name.substr(0, inquiry_.topology().producer(name) ? name.size() : name.find('['));
+    const std::string whole =
+        name.substr(0, inquiry_.topology().producer(name) ? name.size() : name.find('['));
     for (const size_t node : inquiry_.topology().ancestors({whole})) {
       const Rounding rounding = inquiry_.program().steps()[node].rounding;
-      if (profile_[node].relative > 0 && rounding != Rounding::exact && rounding != Rounding::discrete)
+      if (profile_[node].relative > 0 && rounding != Rounding::exact &&
+          rounding != Rounding::discrete)
         rounding_.push_back(node);
     }
     for (const auto& [decided, tensor] : replay.trial().decisions) {
       const auto producer = inquiry_.topology().producer(decided);
-      if (producer && (!nodes_[*producer].is("TopK") || !is_float(tensor.type()))) decisions_[decided] = tensor;
+      if (producer && (!nodes_[*producer].is("TopK") || !is_float(tensor.type())))
+        decisions_[decided] = tensor;
     }
   }
 
   Finding run() {
-    const int64_t repeats = replay_.exact()[output_].size() < kFewElements ? kRunsForFewElements : 1;
+    const int64_t repeats =
+        replay_.exact()[output_].size() < kFewElements ? kRunsForFewElements : 1;
     repeats_ = replay_.affordable_runs() == kMostRuns ? repeats : 1;
     total_ = error_with(rounding_);
     const std::optional<size_t> amplifier = find_amplifier();
-    origins_ = rank_contributions(rounding_.size(), likely_origins(amplifier), replay_.affordable_runs() - 2,
-                                  [&](const Indices& some) { return error_with(picked(rounding_, some)); });
+    origins_ = rank_contributions(
+        rounding_.size(), likely_origins(amplifier), replay_.affordable_runs() - 2,
+        [&](const Indices& some) { return error_with(picked(rounding_, some)); });
     for (Contribution& origin : origins_) origin.members = picked(rounding_, origin.members);
     Finding finding = amplifier ? blame_amplifier(*amplifier) : blame_origins();
     add_origins(finding);
@@ -89,7 +95,8 @@ class Attribution {
             return noisy(step, inputs);
           },
           decisions_);
-      const double error = answers.empty() ? 0 : relative_gap(replay_.exact()[output_], answers[output_]);
+      const double error =
+          answers.empty() ? 0 : relative_gap(replay_.exact()[output_], answers[output_]);
       squares += error * error;
     }
     return std::sqrt(squares / static_cast<double>(repeats_));
@@ -99,17 +106,20 @@ class Attribution {
   std::optional<size_t> find_amplifier() {
     Indices candidates = rounding_;
     std::erase_if(candidates, [&](size_t node) { return profile_[node].gain < kAmplifies; });
-    std::ranges::stable_sort(candidates, std::greater<>(), [&](size_t node) { return profile_[node].gain; });
+    std::ranges::stable_sort(candidates, std::greater<>(),
+                             [&](size_t node) { return profile_[node].gain; });
     candidates.resize(std::min<size_t>(candidates.size(), replay_.affordable_runs() / 4));
     std::optional<size_t> best;
     double best_left = 0;
     for (const size_t node : candidates) {
       const std::vector<size_t> before = inquiry_.topology().ancestors(nodes_[node].outputs);
       Indices others = rounding_;
-      std::erase_if(others, [&](size_t other) { return std::ranges::binary_search(before, other); });
+      std::erase_if(others,
+                    [&](size_t other) { return std::ranges::binary_search(before, other); });
       const double left = error_with(others);
       // Several may share the error, as the normalizations of a deep network do.
-      if (left * left > (1 - (4 * kMinorShare)) * total_ * total_ || (best && left >= best_left)) continue;
+      if (left * left > (1 - (4 * kMinorShare)) * total_ * total_ || (best && left >= best_left))
+        continue;
       best = node;
       left_ = best_left = left;
       if (2 * left <= total_) break;
@@ -123,9 +133,11 @@ class Attribution {
     for (size_t i = rounding_.size(); i-- > 0;) order.push_back(i);
     if (amplifier) {
       const std::vector<size_t> before = inquiry_.topology().ancestors(nodes_[*amplifier].outputs);
-      std::erase_if(order, [&](size_t i) { return !std::ranges::binary_search(before, rounding_[i]); });
+      std::erase_if(order,
+                    [&](size_t i) { return !std::ranges::binary_search(before, rounding_[i]); });
     } else {
-      std::ranges::stable_sort(order, std::greater<>(), [&](size_t i) { return profile_[rounding_[i]].added; });
+      std::ranges::stable_sort(order, std::greater<>(),
+                               [&](size_t i) { return profile_[rounding_[i]].added; });
     }
     return order;
   }
@@ -137,7 +149,8 @@ class Attribution {
       for (const size_t node : origin.members)
         shares[profile_[node].type] += origin.share / static_cast<double>(origin.members.size());
     }
-    const auto most = std::ranges::max_element(shares, {}, [](const auto& entry) { return entry.second; });
+    const auto most =
+        std::ranges::max_element(shares, {}, [](const auto& entry) { return entry.second; });
     return most == shares.end() ? replay_.exact()[output_].type() : most->first;
   }
 
@@ -165,23 +178,29 @@ class Attribution {
     const NodeNoise& noise = profile_[index];
     const DType type = origin_type();
     const bool loops = inquiry_.program().steps()[index].rounding == Rounding::control;
-    const bool cancels = subtracts(node) || inquiry_.program().steps()[index].rounding == Rounding::sum;
+    const bool cancels =
+        subtracts(node) || inquiry_.program().steps()[index].rounding == Rounding::sum;
     Finding finding{.cause = Cause::ill_conditioned};
     if (loops && noise.gain < kLoopDiverges) finding.cause = Cause::accumulation;
     if (bits_of(type) < 32 && !cancels) finding.cause = Cause::low_precision;
 
-    finding.summary = fmt::format("{} amplifies {} rounding {} times: {}", describe(node), name_of(type),
-                                  brief(noise.gain), how_it_amplifies(node, noise));
+    finding.summary = fmt::format("{} amplifies {} rounding {} times: {}", describe(node),
+                                  name_of(type), brief(noise.gain), how_it_amplifies(node, noise));
     const double digits = std::max(0.0, -std::log10(unit_roundoff(type)));
-    finding.label = fmt::format("about {:.0f} of {:.0f} digits are lost here", std::min(digits, std::log10(noise.gain)), digits);
+    finding.label = fmt::format("about {:.0f} of {:.0f} digits are lost here",
+                                std::min(digits, std::log10(noise.gain)), digits);
     finding.confirmed = fmt::format(
-        "simulated rounding moves the output by {} of its size, and by {} once this node and what it "
-        "reads are exact", brief(total_), brief(left_));
+        "simulated rounding moves the output by {} of its size, and by {} once this node and what "
+        "it "
+        "reads are exact",
+        brief(total_), brief(left_));
     finding.help = stable_form_of(node, type);
     std::vector<size_t> blamed{index};
-    if (const auto earlier = cancels ? std::nullopt : subtraction_before(index)) blamed.push_back(*earlier);
+    if (const auto earlier = cancels ? std::nullopt : subtraction_before(index))
+      blamed.push_back(*earlier);
     finding.place = place_of_nodes(inquiry_.graph(), blamed);
-    finding.details = {{"amplifier", {node.label()}}, {"gain", {fmt::format("{:.3g}", noise.gain)}}};
+    finding.details = {{"amplifier", {node.label()}},
+                       {"gain", {fmt::format("{:.3g}", noise.gain)}}};
     return finding;
   }
 
@@ -189,25 +208,31 @@ class Attribution {
     const DType type = origin_type();
     const double roundings = total_ / unit_roundoff(type);
     const bool narrow = bits_of(type) < 32;
-    Finding finding{.cause = Cause::low_precision,
-                    .summary = fmt::format("{} keeps about {:.0f} digits, and nothing in the model amplifies its rounding much",
-                                           name_of(type), -std::log10(unit_roundoff(type))),
-                    .confirmed = fmt::format("simulated {} rounding alone moves the output by {} of its size, which is {} roundings",
-                                             name_of(type), brief(total_), brief(roundings)),
-                    .help = narrow ? "accept the tolerance above, or keep the nodes that contribute most in float32"
-                                   : "accept the tolerance above: only a wider type gives more digits"};
+    Finding finding{
+        .cause = Cause::low_precision,
+        .summary = fmt::format(
+            "{} keeps about {:.0f} digits, and nothing in the model amplifies its rounding much",
+            name_of(type), -std::log10(unit_roundoff(type))),
+        .confirmed = fmt::format(
+            "simulated {} rounding alone moves the output by {} of its size, which is {} roundings",
+            name_of(type), brief(total_), brief(roundings)),
+        .help =
+            narrow ? "accept the tolerance above, or keep the nodes that contribute most in float32"
+                   : "accept the tolerance above: only a wider type gives more digits"};
     if (origins_.empty()) return finding;
     const Contribution& first = origins_.front();
     const Node& node = nodes_[first.members.front()];
     const int64_t terms = profile_[first.members.front()].terms;
     if (first.members.size() == 1 && 2 * first.share > 1 && terms > kLongestPlainSum && !narrow) {
       finding.cause = Cause::accumulation;
-      finding.summary = fmt::format("{} adds up {} {} terms, and their roundings pile up", describe(node), terms, name_of(type));
+      finding.summary = fmt::format("{} adds up {} {} terms, and their roundings pile up",
+                                    describe(node), terms, name_of(type));
       finding.help = "sum in stages, or cast to float64 for this sum";
     } else if (roundings > kAmplifies * kAmplifies) {
       if (!narrow) finding.cause = Cause::ill_conditioned;
-      finding.summary = fmt::format("{} rounding grows {} times over many steps, most of it from {}",
-                                    name_of(type), brief(roundings), describe(node));
+      finding.summary =
+          fmt::format("{} rounding grows {} times over many steps, most of it from {}",
+                      name_of(type), brief(roundings), describe(node));
       finding.help = "compare the steps one by one, or compute the early ones in a wider type";
     }
     return finding;
@@ -216,8 +241,8 @@ class Attribution {
   std::string names_of(const Contribution& origin) const {
     const Indices& members = origin.members;
     if (members.size() == 1) return describe(nodes_[members.front()]);
-    return fmt::format("{} nodes from `{}` to `{}`", members.size(), nodes_[members.front()].label(),
-                       nodes_[members.back()].label());
+    return fmt::format("{} nodes from `{}` to `{}`", members.size(),
+                       nodes_[members.front()].label(), nodes_[members.back()].label());
   }
 
   void add_origins(Finding& finding) const {
@@ -246,8 +271,10 @@ class Attribution {
       }
     }
     finding.details["keep_wide"] = origins;
-    if (finding.details.contains("amplifier")) finding.details["keep_wide"].push_back(finding.details["amplifier"].front());
-    if (table.rows.size() > 1 && !replay_.trial().example.probe) inquiry_.report().tables.push_back(std::move(table));
+    if (finding.details.contains("amplifier"))
+      finding.details["keep_wide"].push_back(finding.details["amplifier"].front());
+    if (table.rows.size() > 1 && !replay_.trial().example.probe)
+      inquiry_.report().tables.push_back(std::move(table));
   }
 
   Replay& replay_;
@@ -266,7 +293,8 @@ class Attribution {
 }  // namespace
 
 Finding amplified_rounding(Replay& replay) {
-  if (const std::optional<size_t> output = output_in_question(replay)) return Attribution(replay, *output).run();
+  if (const std::optional<size_t> output = output_in_question(replay))
+    return Attribution(replay, *output).run();
   return {.cause = Cause::tie_flip,
           .summary = "an integer output follows from a decision that lies within rounding",
           .confirmed = "every node is right on its own inputs",

@@ -20,14 +20,16 @@ struct Evidence {
 };
 
 /// The node's result with its first `operands` inputs rounded.
-Tensor emulate(const Step& step, const NodeFault& fault, size_t operands, int digits, bool truncated) {
+Tensor emulate(const Step& step, const NodeFault& fault, size_t operands, int digits,
+               bool truncated) {
   Values inputs = inputs_of(*step.node, fault);
   for (size_t i = 0; i < std::min(operands, inputs.size()); ++i)
     inputs[i] = with_digits(inputs[i], digits, truncated);
   return step.kernel(Inputs(inputs)).at(fault.output).tensor();
 }
 
-/// Whether the error grows with the result, or has one sign, as that of a wrong factor or term does.
+/// Whether the error grows with the result, or has one sign, as that of a wrong factor or term
+/// does.
 bool is_systematic(const NodeFault& fault) {
   const Elements<double> exact = fault.exact.reals();
   const Elements<double> actual = fault.actual.reals();
@@ -37,7 +39,8 @@ bool is_systematic(const NodeFault& fault) {
     along += (actual[i] - exact[i]) * exact[i];
     total += actual[i] - exact[i];
   }
-  const double limit = kCorrelated * difference(fault.exact, fault.actual).rms * static_cast<double>(exact.size());
+  const double limit =
+      kCorrelated * difference(fault.exact, fault.actual).rms * static_cast<double>(exact.size());
   return std::abs(along) > limit * summarize(fault.exact).rms || std::abs(total) > limit;
 }
 
@@ -45,31 +48,37 @@ bool holds_only(const Tensor& tensor, int digits) {
   return difference(tensor, with_digits(tensor, digits).tensor()).identical();
 }
 
-std::optional<Evidence> evidence_for(const Step& step, const NodeFault& fault, const Precision& precision) {
+std::optional<Evidence> evidence_for(const Step& step, const NodeFault& fault,
+                                     const Precision& precision) {
   const bool stored = precision.storage != DType::undefined;
   const bool product = multiplies_matrices(*step.node);
   const bool narrow_result = holds_only(fault.actual, precision.digits);
-  if (stored ? !narrow_result && (!product || precision.storage == DType::f16) : narrow_result || !product)
+  if (stored ? !narrow_result && (!product || precision.storage == DType::f16)
+             : narrow_result || !product)
     return std::nullopt;
 
   const double error = relative_gap(fault.exact, fault.actual);
   const double roundoff = std::ldexp(1.0, -precision.digits);
   const size_t all = step.node->inputs.size();
   double emulated_error = 0;
-  // Biases are added in the accumulator's precision or in the operands', and scales stay as they are.
+  // Biases are added in the accumulator's precision or in the operands', and scales stay as they
+  // are.
   for (const size_t operands : {product ? size_t{2} : size_t{1}, all, size_t{0}}) {
     for (const bool truncated : {false, true}) {
       const Tensor y = emulate(step, fault, operands, precision.digits, truncated);
       if (y.shape() != fault.actual.shape()) continue;
       const Tensor held = narrow_result ? with_digits(y, precision.digits, truncated).tensor() : y;
       if (emulated_error == 0) emulated_error = relative_gap(fault.exact, held);
-      if (relative_gap(fault.actual, held) <= kReproduces * error) return Evidence{&precision, true};
+      if (relative_gap(fault.actual, held) <= kReproduces * error)
+        return Evidence{&precision, true};
     }
   }
   // A kernel with inner steps rounds each of them.
-  if (narrow_result && !product && fit({.exact = fault.exact, .roundoff = roundoff}, fault.actual).ok())
+  if (narrow_result && !product &&
+      fit({.exact = fault.exact, .roundoff = roundoff}, fault.actual).ok())
     return Evidence{&precision, false};
-  const bool alike = error <= kPrecisionMargin * emulated_error && emulated_error <= kPrecisionMargin * error;
+  const bool alike =
+      error <= kPrecisionMargin * emulated_error && emulated_error <= kPrecisionMargin * error;
   if (!alike || is_systematic(fault)) return std::nullopt;
   return Evidence{&precision, false};
 }
@@ -101,13 +110,17 @@ Finding describe_precision(const Investigation& inquiry, const Precision& precis
                              precision.name, precision.digits),
       .label = fmt::format("computed in {}", precision.name),
       .confirmed = std::move(confirmed),
-      .help = precision.storage == DType::undefined
-                  ? "switch TF32 off: the provider option use_tf32=0 for CUDA, or NVIDIA_TF32_OVERRIDE=0"
-                  : "ask the runtime for float32: INFERENCE_PRECISION_HINT=f32 in OpenVINO, no FP16 "
-                    "or BF16 flag in TensorRT, high precision in MNN",
+      .help =
+          precision.storage == DType::undefined
+              ? "switch TF32 off: the provider option use_tf32=0 for CUDA, or "
+                "NVIDIA_TF32_OVERRIDE=0"
+              : "ask the runtime for float32: INFERENCE_PRECISION_HINT=f32 in OpenVINO, no FP16 "
+                "or BF16 flag in TensorRT, high precision in MNN",
       .details = {{"runtime_precision", {std::string(precision.key)}}}};
-  for (const size_t node : nodes) finding.details["coarse_nodes"].push_back(inquiry.graph().nodes[node].label());
-  std::ranges::stable_partition(nodes, [&](size_t node) { return multiplies_matrices(inquiry.graph().nodes[node]); });
+  for (const size_t node : nodes)
+    finding.details["coarse_nodes"].push_back(inquiry.graph().nodes[node].label());
+  std::ranges::stable_partition(
+      nodes, [&](size_t node) { return multiplies_matrices(inquiry.graph().nodes[node]); });
   nodes.resize(std::min(nodes.size(), kMostBlamed));
   finding.place = place_of_nodes(inquiry.graph(), nodes);
   return finding;
@@ -123,14 +136,16 @@ std::optional<Finding> coarse_node(Investigation& inquiry, const NodeFault& faul
                                         evidence->precision->name));
 }
 
-std::optional<Finding> coarse_runtime(Investigation& inquiry, const Trial& trial, const NodeCheck& nodes) {
+std::optional<Finding> coarse_runtime(Investigation& inquiry, const Trial& trial,
+                                      const NodeCheck& nodes) {
   std::vector<size_t> coarse;
   const Precision* precision = nullptr;
   int64_t reproduced = 0;
   for (const NodeFault& fault : nodes.faults) {
     const std::optional<Evidence> evidence = evidence_for(inquiry, fault);
     if (!evidence) return std::nullopt;
-    if (precision == nullptr || (evidence->reproduced && reproduced == 0)) precision = evidence->precision;
+    if (precision == nullptr || (evidence->reproduced && reproduced == 0))
+      precision = evidence->precision;
     reproduced += evidence->reproduced ? 1 : 0;
     coarse.push_back(fault.index);
   }
@@ -138,16 +153,19 @@ std::optional<Finding> coarse_runtime(Investigation& inquiry, const Trial& trial
   if (count == 0 || (reproduced < count && count < kFewestCoarseNodes)) return std::nullopt;
   // An optimizer's fault, which exposing the tensors hides, must not pass with these.
   const Answers exact = exact_answers(trial.expected);
-  const double exposed = relative_gap(exact, answers_of(inquiry.graph(), nodes.outputs, trial.expected));
+  const double exposed =
+      relative_gap(exact, answers_of(inquiry.graph(), nodes.outputs, trial.expected));
   if (relative_gap(exact, trial.runtime_answers) > kPrecisionMargin * exposed) return std::nullopt;
 
   return describe_precision(
       inquiry, *precision, coarse,
       reproduced == count
           ? fmt::format("rounding to {} gives the runtime's result in each of the {} examined that "
-                        "float32 does not explain", precision->name, counted(count, "node"))
+                        "float32 does not explain",
+                        precision->name, counted(count, "node"))
           : fmt::format("each of the {} examined that float32 does not explain errs at random, by "
-                        "as much as {} does", counted(count, "node"), precision->name));
+                        "as much as {} does",
+                        counted(count, "node"), precision->name));
 }
 
 }  // namespace onnxwhy

@@ -1,6 +1,7 @@
 #include "diagnose/numerics/contributions.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "diagnose/numerics/thresholds.h"
 #include "support/progress.h"
@@ -11,7 +12,8 @@ namespace {
 void rank(std::vector<Contribution>& groups) {
   double total = 0;
   for (const Contribution& group : groups) total += group.error * group.error;
-  for (Contribution& group : groups) group.share = total > 0 ? group.error * group.error / total : 0;
+  for (Contribution& group : groups)
+    group.share = total > 0 ? group.error * group.error / total : 0;
   std::ranges::stable_sort(groups, std::greater<>(), &Contribution::error);
 }
 

@@ -31,7 +31,9 @@ class Follower {
     for (size_t i = 0; i < moment.results.size(); ++i) {
       const std::string& name = moment.step.node->outputs[i];
       if (name.empty() || !moment.results[i].is_tensor()) continue;
-      const auto is_deciding = [&](size_t node) { return decides(inquiry_.program().steps()[node]); };
+      const auto is_deciding = [&](size_t node) {
+        return decides(inquiry_.program().steps()[node]);
+      };
       if (std::ranges::any_of(inquiry_.topology().consumers(name), is_deciding))
         operands_[name] = moment.estimate(i);
       if (name != watched_) continue;
@@ -47,9 +49,10 @@ class Follower {
       const Value value = moment.exact.get(name);
       const auto known = operands_.find(name);
       if (!value.is_tensor() && !value.is_none()) return;
-      decision.inputs.push_back(known != operands_.end()
-                                    ? known->second
-                                    : Estimate{.exact = value.is_none() ? Tensor() : value.tensor()});
+      decision.inputs.push_back(
+          known != operands_.end()
+              ? known->second
+              : Estimate{.exact = value.is_none() ? Tensor() : value.tensor()});
     }
     const size_t output = deciding_output(*moment.step.node);
     if (output >= moment.results.size() || !moment.results[output].is_tensor()) return;
@@ -67,15 +70,16 @@ class Follower {
     if (!best) return;
 
     const Tensor exact = moment.results[output].tensor();
-    const bool moves_elements = moment.step.rounding == Rounding::sum;
-    if (!moves_elements) moment.replace(output, chosen->retyped(exact.type()));
+    if (!is_nearest_resize(*moment.step.node))
+      moment.replace(output, chosen->retyped(exact.type()));
     if (best->flipped == 0) return;
     if (!best->taken.empty()) take_elements(moment, decision.inputs[0], best->taken);
     best->taken.clear();
     followed_.flips.push_back({.node = moment.index, .tie = *best, .size = exact.size()});
   }
 
-  static void take_elements(Moment& moment, const Estimate& from, const std::vector<int64_t>& taken) {
+  static void take_elements(Moment& moment, const Estimate& from,
+                            const std::vector<int64_t>& taken) {
     const Shape shape = moment.results[0].tensor().shape();
     moment.replace(0, take(from.exact, shape, taken));
     for (size_t run = 0; run < from.samples.size(); ++run)
@@ -117,7 +121,8 @@ std::set<std::string> shift_to_unsigned(const Graph& original, Graph& graph) {
     graph.nodes[i].inputs[2] = graph.nodes[reader - original.nodes.data()].inputs[2] = name;
     changed.insert(node.outputs[0]);
   }
-  std::erase_if(graph.annotations, [&](const ValueInfo& info) { return changed.contains(info.name); });
+  std::erase_if(graph.annotations,
+                [&](const ValueInfo& info) { return changed.contains(info.name); });
   return changed;
 }
 

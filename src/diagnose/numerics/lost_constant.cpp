@@ -122,12 +122,15 @@ class ConstantSearch {
     return numbers;
   }
 
-  std::vector<Tensor> originals_for(const Tensor& tensor, const std::vector<double>& numbers) const {
+  std::vector<Tensor> originals_for(const Tensor& tensor,
+                                    const std::vector<double>& numbers) const {
     std::vector<Tensor> originals;
     for (int id = 0; id < std::ssize(index_.trace().values); ++id) {
       const TraceValue& value = index_.value(id);
-      const bool fixed = !index_.depends_on_arguments(id) || value.origin == TraceValue::Origin::argument;
-      if (!fixed || !is_float(value.tensor.type()) || value.tensor.size() != tensor.size()) continue;
+      const bool fixed =
+          !index_.depends_on_arguments(id) || value.origin == TraceValue::Origin::argument;
+      if (!fixed || !is_float(value.tensor.type()) || value.tensor.size() != tensor.size())
+        continue;
       originals.push_back(value.tensor);
     }
     for (size_t i = 0; i < numbers.size() && tensor.size() == 1; ++i)
@@ -166,7 +169,8 @@ class ConstantSearch {
       moment.stop = true;
     };
     const Expectation expected = run_ensemble(inquiry_.program(), trial.example.feeds, options);
-    if (!found) found = expected.complete() ? fit_all(expected, trial.source_answers) : Fit::impossible();
+    if (!found)
+      found = expected.complete() ? fit_all(expected, trial.source_answers) : Fit::impossible();
     if (found->ok()) gap_ = found->largest;
     return found->ok();
   }

@@ -44,22 +44,35 @@ Level level_of(const Estimate& estimate) {
   const Sums& sums = ordinary.count > 0 ? ordinary : masked;
   if (sums.count == 0) return {};
   return {.size = std::sqrt(sums.squares / sums.count),
-          .relative = sums.errors > 0 ? std::sqrt(sums.errors / std::max(sums.squares, sums.errors)) : 0};
+          .relative =
+              sums.errors > 0 ? std::sqrt(sums.errors / std::max(sums.squares, sums.errors)) : 0};
 }
 
-enum class Family : uint8_t { sum, normalization, periodic, logarithm, exponential, singular, loop, other };
+enum class Family : uint8_t {
+  sum,
+  normalization,
+  periodic,
+  logarithm,
+  exponential,
+  singular,
+  loop,
+  other
+};
 
 Family family_of(const Node& node) {
   const auto is_any = [&](std::initializer_list<std::string_view> types) {
     return std::ranges::find(types, node.op_type) != types.end();
   };
-  if (is_any({"Sub", "Add", "Sum", "MatMul", "Gemm", "Conv", "Einsum", "ReduceSum", "ReduceMean", "CumSum"}))
+  if (is_any({"Sub", "Add", "Sum", "MatMul", "Gemm", "Conv", "Einsum", "ReduceSum", "ReduceMean",
+              "CumSum"}))
     return Family::sum;
   if (node.op_type.find("Normalization") != std::string::npos) return Family::normalization;
   if (is_any({"Sin", "Cos", "Tan", "Mod"})) return Family::periodic;
   if (is_any({"Log"})) return Family::logarithm;
-  if (is_any({"Exp", "Softmax", "LogSoftmax", "Sigmoid", "Tanh", "Attention"})) return Family::exponential;
-  if (is_any({"Div", "Reciprocal", "Sqrt", "Pow", "Acos", "Asin", "Atanh", "Acosh"})) return Family::singular;
+  if (is_any({"Exp", "Softmax", "LogSoftmax", "Sigmoid", "Tanh", "Attention"}))
+    return Family::exponential;
+  if (is_any({"Div", "Reciprocal", "Sqrt", "Pow", "Acos", "Asin", "Atanh", "Acosh"}))
+    return Family::singular;
   return node.subgraphs().empty() ? Family::other : Family::loop;
 }
 
@@ -70,7 +83,8 @@ std::vector<NodeNoise> profile_noise(Investigation& inquiry, const Trial& trial)
   std::unordered_map<std::string, Level> levels;
   EnsembleOptions options = inquiry.ensemble_options(trial.example.feeds);
   options.visit = [&](const Moment& moment) {
-    show_progress("tracing the rounding noise", static_cast<int64_t>(moment.index), std::ssize(profile));
+    show_progress("tracing the rounding noise", static_cast<int64_t>(moment.index),
+                  std::ssize(profile));
     const Node& node = *moment.step.node;
     NodeNoise& noise = profile[moment.index];
     for (size_t i = 0; i < moment.results.size(); ++i) {
@@ -79,7 +93,9 @@ std::vector<NodeNoise> profile_noise(Investigation& inquiry, const Trial& trial)
       if (noise.type != DType::undefined) continue;
       const Tensor& y = moment.results[i].tensor();
       const Values inputs = moment.exact.inputs_of(moment.step);
-      noise = {.type = y.type(), .size = level.size, .relative = level.relative,
+      noise = {.type = y.type(),
+               .size = level.size,
+               .relative = level.relative,
                .terms = terms_summed(moment.step, Inputs(inputs), y)};
     }
     if (noise.relative == 0) return;
@@ -88,7 +104,8 @@ std::vector<NodeNoise> profile_noise(Investigation& inquiry, const Trial& trial)
       const Value value = moment.exact.get(name);
       if (!value.is_tensor() || !is_float(value.tensor().type())) continue;
       const auto known = levels.find(name);
-      const Level level = known != levels.end() ? known->second : level_of({.exact = value.tensor()});
+      const Level level =
+          known != levels.end() ? known->second : level_of({.exact = value.tensor()});
       before = std::max(before, level.relative);
       noise.operand_size = std::max(noise.operand_size, level.size);
     }
@@ -112,7 +129,8 @@ std::string how_it_amplifies(const Node& node, const NodeNoise& noise) {
     case Family::logarithm:
       return "its argument is close to 1 or to 0";
     case Family::exponential:
-      return fmt::format("it turns the absolute error of numbers near {} into a relative one", operand);
+      return fmt::format("it turns the absolute error of numbers near {} into a relative one",
+                         operand);
     case Family::singular:
       return "it is taken close to a point where its slope is infinite";
     case Family::loop:
@@ -124,19 +142,23 @@ std::string how_it_amplifies(const Node& node, const NodeNoise& noise) {
 }
 
 std::string stable_form_of(const Node& node, DType type) {
-  const std::string wider =
-      fmt::format("compute this step and its operands in {}", bits_of(type) < 32 ? "float32" : "float64");
+  const std::string wider = fmt::format("compute this step and its operands in {}",
+                                        bits_of(type) < 32 ? "float32" : "float64");
   switch (family_of(node)) {
     case Family::sum:
-      return "subtract first, while the numbers are exact: shift the data by one of its own values, "
-             "and write (a - b)**2 for a*a - 2*a*b + b*b; or " + wider;
+      return "subtract first, while the numbers are exact: shift the data by one of its own "
+             "values, "
+             "and write (a - b)**2 for a*a - 2*a*b + b*b; or " +
+             wider;
     case Family::normalization:
       return "subtract one of each row's own values first, as in x - x[..., :1]; or " + wider;
     case Family::periodic:
       return "reduce the argument to one period before it is rounded, or " + wider;
     case Family::logarithm:
-      return "use a form that never holds the argument: log_softmax, -softplus(-x) for the logarithm "
-             "of a sigmoid, a series for log(1 + x); or " + wider;
+      return "use a form that never holds the argument: log_softmax, -softplus(-x) for the "
+             "logarithm "
+             "of a sigmoid, a series for log(1 + x); or " +
+             wider;
     case Family::exponential:
       return "scale or centre the argument before it is rounded, or " + wider;
     case Family::singular:

@@ -1,6 +1,11 @@
 #include "diagnose/numerics/numerics.h"
 
 #include "diagnose/numerics/causes.h"
+#include "diagnose/numerics/devices.h"
+#include "diagnose/numerics/quantized/compare.h"
+#include "diagnose/numerics/quantized/twin.h"
+#include "diagnose/numerics/saturation.h"
+#include "reference/quant/cpu_prediction.h"
 
 namespace onnxwhy {
 namespace {
@@ -18,8 +23,13 @@ std::optional<Finding> runtime_cause(Replay& replay, const NodeCheck& nodes) {
   if (auto coarse = coarse_runtime(inquiry, trial, nodes)) return coarse;
 
   const RuntimeChoices seen = expose_choices(inquiry, trial);
-  const Followed followed = seen.answers.empty() ? Followed{} : follow(inquiry, trial, seen.choices());
-  if (auto ties = seen.answers.empty() ? std::nullopt : runtime_ties(replay, seen, followed)) return ties;
+  const Followed followed =
+      seen.answers.empty() ? Followed{} : follow(inquiry, trial, seen.choices());
+  const auto refused =
+      followed.refused.empty() ? std::nullopt : std::optional(followed.refused.front());
+  if (auto saturated = saturated_runtime(inquiry, trial, nodes, seen, refused)) return saturated;
+  if (auto ties = seen.answers.empty() ? std::nullopt : runtime_ties(replay, seen, followed))
+    return ties;
 
   const Answers exposed = answers_of(inquiry.graph(), nodes.outputs, trial.expected);
   const bool trusted = nodes.failure.empty() && nodes.faults.empty() && !nodes.outputs.empty() &&
@@ -28,8 +38,11 @@ std::optional<Finding> runtime_cause(Replay& replay, const NodeCheck& nodes) {
 }
 
 std::optional<Finding> source_cause(Replay& replay, Aligned& aligned) {
-  if (auto range = range_exceeded(replay, source_side_of(replay.inquiry(), replay.trial()), false)) return range;
-  if (auto ties = aligned.available() ? source_ties(replay, aligned.index(), nullptr) : std::nullopt) return ties;
+  if (auto range = range_exceeded(replay, source_side_of(replay.inquiry(), replay.trial()), false))
+    return range;
+  if (auto ties =
+          aligned.available() ? source_ties(replay, aligned.index(), nullptr) : std::nullopt)
+    return ties;
   return source_rounding(replay, aligned);
 }
 
@@ -38,7 +51,8 @@ std::optional<Finding> source_cause(Replay& replay, Aligned& aligned) {
 Values inputs_of(const Node& node, const NodeFault& fault) {
   Values inputs;
   inputs.reserve(node.inputs.size());
-  for (const std::string& name : node.inputs) inputs.push_back(name.empty() ? Value() : fault.inputs.at(name));
+  for (const std::string& name : node.inputs)
+    inputs.push_back(name.empty() ? Value() : fault.inputs.at(name));
   return inputs;
 }
 
@@ -53,9 +67,11 @@ Finding explain_rounding(Investigation& inquiry, const Trial& trial, const NodeC
                          Aligned& aligned) {
   Replay replay(inquiry, trial);
   std::optional<Finding> finding;
-  if (!trial.runtime_fit.ok()) finding = runtime_cause(replay, nodes);
+  if (!trial.runtime_fit.ok() || is_quantized(inquiry.graph()))
+    finding = runtime_cause(replay, nodes);
   if (!finding && trial.source && !trial.source_fit.ok()) finding = source_cause(replay, aligned);
-  return with_tolerance_advice(inquiry, trial, finding ? std::move(*finding) : amplified_rounding(replay));
+  return with_tolerance_advice(inquiry, trial,
+                               finding ? std::move(*finding) : amplified_rounding(replay));
 }
 
 std::optional<Finding> excuse_runtime(Investigation& inquiry, const Trial& trial,
@@ -66,7 +82,7 @@ std::optional<Finding> excuse_runtime(Investigation& inquiry, const Trial& trial
 
 std::optional<Finding> excuse_node(Investigation& inquiry, const Trial& trial,
                                    const NodeFault& fault) {
-  for (const auto cause : {node_ties, coarse_node, inner_overflow, long_sum}) {
+  for (const auto cause : {saturated_node, node_ties, coarse_node, inner_overflow, long_sum}) {
     if (auto finding = cause(inquiry, fault)) return advised(inquiry, trial, std::move(finding));
   }
   return std::nullopt;
@@ -81,10 +97,31 @@ std::optional<Finding> excuse_divergence(Investigation& inquiry, const Trial& tr
   return advised(inquiry, trial, std::move(finding));
 }
 
-std::optional<std::vector<Finding>> compare_quantized(Investigation&, const Trial&, Aligned&) {
-  return {};
+std::optional<std::vector<Finding>> compare_quantized(Investigation& inquiry, const Trial& trial,
+                                                      Aligned& aligned, Prober& prober) {
+  std::optional<std::vector<Finding>> findings =
+      judge_quantization(inquiry, trial, aligned, prober);
+  if (!findings || trial.example.probe) return findings;
+  for (Finding& finding : *findings)
+    finding = with_tolerance_advice(inquiry, trial, std::move(finding));
+  // The ties of a deep network make so much noise that saturation can hide in it.
+  if (trial.runtime.ok() && trial.runtime_fit.ok() && trial.runtime_fit.largest > 0 &&
+      !saturation_risks(inquiry.graph()).empty()) {
+    Replay replay(inquiry, trial);
+    const std::optional<Finding> found = runtime_cause(replay, {});
+    if (found && found->cause == Cause::int8_saturation) findings->push_back(*found);
+  }
+  return findings;
 }
 
-void predict_elsewhere(Investigation&, const Trial&) {}
+void predict_elsewhere(Investigation& inquiry, const Trial& trial) {
+  if (is_quantized(inquiry.graph())) predict_saturation(inquiry, trial);
+  const bool half = std::ranges::any_of(
+      trial.results, [](const auto& result) { return result.second.type == DType::f16; });
+  if (!half && inquiry.options().predict.empty()) return;
+  Replay replay(inquiry, trial);
+  if (half) warn_of_half_range(replay);
+  if (!inquiry.options().predict.empty()) predict_devices(replay, inquiry.options().predict);
+}
 
 }  // namespace onnxwhy

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "diagnose/node_check.h"
+#include "diagnose/probes.h"
 #include "diagnose/source/divergence.h"
 
 // The causes that are nobody's bug, or the number format's. The other sides ask here before they
@@ -31,7 +32,7 @@ std::optional<Finding> excuse_divergence(Investigation& inquiry, const Trial& tr
 /// A quantized file against its float source, which no alignment within rounding can judge.
 /// Nothing if the file is not quantized, or the source is too.
 std::optional<std::vector<Finding>> compare_quantized(Investigation& inquiry, const Trial& trial,
-                                                      Aligned& aligned);
+                                                      Aligned& aligned, Prober& prober);
 
 /// Leaves warnings and tables on what other hardware would give for the user's input.
 void predict_elsewhere(Investigation& inquiry, const Trial& trial);

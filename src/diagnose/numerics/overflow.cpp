@@ -93,11 +93,13 @@ Finding describe_event(Replay& replay, const Side& side, const std::vector<Range
   Finding finding{
       .cause = event.overflow ? Cause::overflow : Cause::underflow,
       .summary = fmt::format("the result of {} {}", describe(*event.node), describe(event)),
-      .place = replay.place_of({stretch.begin(), stretch.begin() + std::min(kMostBlamed, std::ssize(stretch))}),
+      .place = replay.place_of(
+          {stretch.begin(), stretch.begin() + std::min(kMostBlamed, std::ssize(stretch))}),
       .label = fmt::format("{} of {} values are too {} for {}", event.count, event.size,
                            event.overflow ? "large" : "small", type),
-      .confirmed = fmt::format("with only the range of {} imposed there, the exact run goes wrong{}",
-                               type, reproduced ? " as " + side.name + " does" : ""),
+      .confirmed =
+          fmt::format("with only the range of {} imposed there, the exact run goes wrong{}", type,
+                      reproduced ? " as " + side.name + " does" : ""),
       .help = help_for(event, wide),
       .details = {{"type", {std::string(type)}},
                   {"extreme", {fmt::format("{}", event.extreme)}},
@@ -105,10 +107,9 @@ Finding describe_event(Replay& replay, const Side& side, const std::vector<Range
   if (event.overflow)
     finding.details["headroom"] = {fmt::format("{}", largest_of(event.type) / event.extreme)};
   if (mended) {
-    finding.confirmed +=
-        fmt::format("; with {} kept wide and the rest in {}, the outputs are right to {}",
-                    counted(std::ssize(wide), "node"), type,
-                    brief(largest_gap(replay.exact(), widened)));
+    finding.confirmed += fmt::format(
+        "; with {} kept wide and the rest in {}, the outputs are right to {}",
+        counted(std::ssize(wide), "node"), type, brief(largest_gap(replay.exact(), widened)));
   } else if (!others.empty()) {
     finding.notes.push_back(fmt::format("widening these is not enough: the result of {} {}",
                                         describe(*others.front().node), describe(others.front())));
@@ -187,14 +188,14 @@ std::optional<Finding> inner_overflow(Investigation& inquiry, const NodeFault& f
   if (!result || !fit({.exact = fault.exact}, *result).ok()) return std::nullopt;
   return Finding{
       .cause = Cause::overflow,
-      .summary = fmt::format("a sum{} inside {} passes the largest {} ({})",
-                             squares ? " of squares" : "", describe(node), name_of(type),
-                             brief(largest_of(type))),
+      .summary =
+          fmt::format("a sum{} inside {} passes the largest {} ({})", squares ? " of squares" : "",
+                      describe(node), name_of(type), brief(largest_of(type))),
       .place = place_of_nodes(inquiry.graph(), {fault.index}),
       .label = fmt::format("{} terms of up to {}", brief(terms), brief(inner / terms)),
-      .confirmed = fmt::format("run alone in {} on the same inputs, {} gets it right to {}",
-                               name_of(wide), inquiry.runtime().name(),
-                               brief(difference(fault.exact, *result).largest())),
+      .confirmed =
+          fmt::format("run alone in {} on the same inputs, {} gets it right to {}", name_of(wide),
+                      inquiry.runtime().name(), brief(difference(fault.exact, *result).largest())),
       .help = fmt::format("keep `{}` in {}, or scale its input down", node.label(), name_of(wide)),
       .details = {{"type", {std::string(name_of(type))}}, {"keep_wide", {node.label()}}}};
 }

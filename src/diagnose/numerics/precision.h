@@ -28,7 +28,8 @@ const Precision& precision_named(std::string_view key);
 /// Whether the node is a matrix product or a convolution.
 bool multiplies_matrices(const Node& node);
 
-/// A float32 tensor with `digits` significant bits left, whatever its range. Others stay as they are.
+/// A float32 tensor with `digits` significant bits left, whatever its range. Others stay as they
+/// are.
 Value with_digits(const Value& value, int digits, bool truncated = false);
 
 }  // namespace onnxwhy

@@ -1,6 +1,7 @@
 #include "diagnose/numerics/range.h"
 
 #include <cmath>
+#include <utility>
 
 #include "diagnose/search.h"
 #include "diagnose/thresholds.h"
@@ -30,7 +31,8 @@ Extent extent_of(const Tensor& tensor, DType type) {
       const double size = std::abs(value);
       if (size == 0 || !std::isfinite(size)) continue;
       extent.largest = std::max(extent.largest, size);
-      if (value > -kMaskMagnitude) extent.largest_unmasked = std::max(extent.largest_unmasked, size);
+      if (value > -kMaskMagnitude)
+        extent.largest_unmasked = std::max(extent.largest_unmasked, size);
       extent.least = std::min(extent.least, size);
       extent.above += size > high ? 1 : 0;
       extent.below += size < low ? 1 : 0;

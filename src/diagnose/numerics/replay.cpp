@@ -71,7 +71,8 @@ Replay::Replay(Investigation& inquiry, const Trial& trial)
   for (size_t i = 0; i < exact_.size(); ++i) {
     if (!inquiry.judges(trial.expected.outputs[i].name)) exact_[i] = {};
   }
-  for (size_t i = 0; i < inquiry.graph().nodes.size(); ++i) index_nodes(inquiry.graph().nodes[i], i);
+  for (size_t i = 0; i < inquiry.graph().nodes.size(); ++i)
+    index_nodes(inquiry.graph().nodes[i], i);
 }
 
 void Replay::index_nodes(const Node& node, size_t outer) {

@@ -23,10 +23,12 @@ std::vector<double> resized_ramp(const Decision& decision, int64_t axis, std::st
   const Tensor& x = decision.inputs[0].exact;
   const AroundAxis around = around_axis(x.shape(), axis);
   const Buffer<double> ramp(x.size());
-  for (int64_t i = 0; i < x.size(); ++i) ramp[i] = static_cast<double>(i / around.inner % around.length);
+  for (int64_t i = 0; i < x.size(); ++i)
+    ramp[i] = static_cast<double>(i / around.inner % around.length);
   Values inputs{Tensor(DType::f64, x.shape(), ramp)};
   for (size_t i = 1; i < decision.inputs.size(); ++i)
-    inputs.push_back(decision.inputs[i].exact.defined() ? Value(decision.inputs[i].exact) : Value());
+    inputs.push_back(decision.inputs[i].exact.defined() ? Value(decision.inputs[i].exact)
+                                                        : Value());
   Node node = *decision.step.node;
   node.attributes["mode"] = std::move(mode);
   const Tensor y = decision.step.op->make(node)(Inputs(inputs))[0].tensor();
@@ -121,7 +123,8 @@ std::optional<Tie> admit_nearest_resize(const Decision& decision, const Tensor& 
     int64_t ties = 0;
     for (size_t i = 0; i < flipped[axis].size(); ++i)
       ties += axes[axis].other[i] != axes[axis].exact[i] ? 1 : 0;
-    if (ties >= kTiesOfARule && std::ranges::count(flipped[axis], true) == ties) return std::nullopt;
+    if (ties >= kTiesOfARule && std::ranges::count(flipped[axis], true) == ties)
+      return std::nullopt;
   }
   return tie;
 }

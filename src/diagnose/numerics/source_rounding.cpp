@@ -86,19 +86,24 @@ std::optional<Finding> source_rounding(Replay& replay, Aligned& aligned) {
   const std::string& call = jump.step->call.empty() ? jump.step->op : jump.step->call;
   Finding finding{.cause = cause_of(index, jump)};
   const std::string_view what = finding.cause == Cause::accumulation ? "piles up roundings"
-                                : finding.cause == Cause::tie_flip   ? "decides a tie by its rounding"
-                                                                     : "loses digits";
-  finding.summary = fmt::format("{}'s `{}` {}; the file is nearer the exact result", name, call, what);
-  finding.label = fmt::format("off by {} of its size, {} times more than its operands", brief(jump.error), brief(jump.gain));
-  finding.confirmed = fmt::format("run in float64, {} agrees with the file to {}", name, brief(wide.source_fit.largest));
-  finding.help = fmt::format("compare with the model in float64, or give `{}` float64 operands there", call);
+                                : finding.cause == Cause::tie_flip ? "decides a tie by its rounding"
+                                                                   : "loses digits";
+  finding.summary =
+      fmt::format("{}'s `{}` {}; the file is nearer the exact result", name, call, what);
+  finding.label = fmt::format("off by {} of its size, {} times more than its operands",
+                              brief(jump.error), brief(jump.gain));
+  finding.confirmed = fmt::format("run in float64, {} agrees with the file to {}", name,
+                                  brief(wide.source_fit.largest));
+  finding.help =
+      fmt::format("compare with the model in float64, or give `{}` float64 operands there", call);
   finding.details["inexact_side"] = {name};
 
   std::vector<size_t> nodes;
   for (size_t node = 0; node < inquiry.graph().nodes.size() && site.line > 0; ++node) {
     const std::optional<Site> own = aligned.site_of(node);
     const Rounding rounding = inquiry.program().steps()[node].rounding;
-    if (own && own->line == site.line && own->file == site.file && own->module == site.module && rounding != Rounding::exact)
+    if (own && own->line == site.line && own->file == site.file && own->module == site.module &&
+        rounding != Rounding::exact)
       nodes.push_back(node);
   }
   finding.place = at_site(place_of_nodes(inquiry.graph(), nodes), site);

@@ -53,9 +53,12 @@ inline constexpr double kRuinMatters = 0.05;
 inline constexpr double kDamageMatters = 0.2;
 /// The share of a tensor that counts as a part of it: one channel in ten.
 inline constexpr double kPart = 0.1;
-/// With no activation rounded, a tensor is the source's if it is within this many times the noise
-/// of the weights that could not be restored, plus this share of its spread.
-inline constexpr double kWeightNoiseLimit = 3;
-inline constexpr double kUnroundedSlack = 2e-3;
+/// With no activation rounded, a tensor counts as the source's with this much more relative error,
+/// which stays below the noise of one 8-bit tensor. The usual limits are narrowed by this factor,
+/// since the noise of weights that could not be restored is known well.
+inline constexpr double kUnroundedSlack = 1e-3;
+inline constexpr double kUnroundedStrictness = 2;
+/// A quantized operator that cannot be taken apart is given the noise of 4-bit weights.
+inline constexpr double kOpaqueNoise = 0.2;
 
 }  // namespace onnxwhy

@@ -27,8 +27,9 @@ std::string what_happens(const Step& step, const Flip& flip) {
                : fmt::format("ranks values only {} apart, which is within their rounding",
                              brief(flip.tie.margin));
   }
-  if (step.rounding == Rounding::requantized) return "rounds values that lie halfway between two codes";
-  if (step.rounding == Rounding::sum) return "samples on the border between two pixels";
+  if (step.rounding == Rounding::requantized)
+    return "rounds values that lie halfway between two codes";
+  if (is_nearest_resize(*step.node)) return "samples on the border between two pixels";
   return "decides on values that lie within rounding of its threshold";
 }
 
@@ -37,10 +38,11 @@ std::string help_for(const Step& step, const Flip& flip) {
     return "either code is right, and every runtime and CPU has its own such cases: compare "
            "quantized models by their accuracy, not element by element";
   }
-  if (step.rounding == Rounding::sum)
+  if (is_nearest_resize(*step.node))
     return "resize by a whole factor, or interpolate linearly, so that no sample lies on a border";
   if (!selects(*step.node))
-    return "move the threshold off the values that occur, as floor(x + 1e-4) does, or compute this step in integers";
+    return "move the threshold off the values that occur, as floor(x + 1e-4) does, or compute this "
+           "step in integers";
   return fmt::format(
       "compare the chosen values and not their indices, or break the tie in the model: subtract "
       "{} times the position from each value",
@@ -51,7 +53,8 @@ std::string help_for(const Step& step, const Flip& flip) {
 void add_with_layer(const Investigation& inquiry, size_t index, std::vector<size_t>& nodes) {
   const Node& node = inquiry.graph().nodes[index];
   nodes.push_back(index);
-  const auto layer = is_quantize(&node) ? inquiry.topology().producer(node.inputs[0]) : std::nullopt;
+  const auto layer =
+      is_quantize(&node) ? inquiry.topology().producer(node.inputs[0]) : std::nullopt;
   if (layer) nodes.push_back(*layer);
 }
 
@@ -83,7 +86,8 @@ Finding describe_flips(const Investigation& inquiry, const std::vector<Flip>& fl
 }
 
 std::string agreement(const std::string& witness, double gap) {
-  return fmt::format("with {}'s choice taken at each tie, the rest agrees to {}", witness, brief(gap));
+  return fmt::format("with {}'s choice taken at each tie, the rest agrees to {}", witness,
+                     brief(gap));
 }
 
 /// A flip that reaches no differing output is beside the point.
@@ -97,7 +101,8 @@ std::vector<Flip> flips_that_matter(const Replay& replay, std::vector<Flip> flip
   }
   const std::vector<size_t> before = replay.inquiry().topology().ancestors(differing);
   if (before.empty()) return flips;
-  std::erase_if(flips, [&](const Flip& flip) { return !std::ranges::binary_search(before, flip.node); });
+  std::erase_if(flips,
+                [&](const Flip& flip) { return !std::ranges::binary_search(before, flip.node); });
   return flips;
 }
 
@@ -111,8 +116,8 @@ Choices always(bool upper, const std::vector<size_t>* nodes = nullptr) {
   };
 }
 
-/// Exposing the codes changed which ties the runtime flips. Each of its kernels was seen to be right,
-/// so the untouched file may be as far off as ties can take it.
+/// Exposing the codes changed which ties the runtime flips. Each of its kernels was seen to be
+/// right, so the untouched file may be as far off as ties can take it.
 std::optional<Finding> unseen_ties(Replay& replay, const RuntimeChoices& seen, Followed followed) {
   Investigation& inquiry = replay.inquiry();
   const double error = relative_gap(replay.exact(), replay.trial().runtime_answers);
@@ -132,7 +137,8 @@ std::optional<Finding> unseen_ties(Replay& replay, const RuntimeChoices& seen, F
 }
 
 bool ranks(std::string op) {
-  for (char& letter : op) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  for (char& letter : op)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   return std::ranges::any_of(std::array{"topk", "sort", "max", "min", "nms", "kthvalue"},
                              [&](const char* part) { return op.find(part) != std::string::npos; });
 }
@@ -177,12 +183,14 @@ std::vector<Tensor> source_choices(const TraceIndex& index, const Decision& deci
   return found;
 }
 
-/// The source's operator holds the decision inside it, as floor_divide and fake quantization do. Each
-/// element must then be what one side of the tie gives.
+/// The source's operator holds the decision inside it, as floor_divide and fake quantization do.
+/// Each element must then be what one side of the tie gives.
 std::optional<Finding> hidden_ties(Replay& replay, const Divergence& divergence) {
   Investigation& inquiry = replay.inquiry();
-  const Followed low = follow(inquiry, replay.trial(), always(false, &divergence.nodes), divergence.tensor);
-  const Followed high = follow(inquiry, replay.trial(), always(true, &divergence.nodes), divergence.tensor);
+  const Followed low =
+      follow(inquiry, replay.trial(), always(false, &divergence.nodes), divergence.tensor);
+  const Followed high =
+      follow(inquiry, replay.trial(), always(true, &divergence.nodes), divergence.tensor);
   const Tensor& wanted = divergence.expected;
   if ((low.flips.empty() && high.flips.empty()) || low.watched.exact.shape() != wanted.shape() ||
       high.watched.exact.shape() != wanted.shape() || !low.watched.exact.defined()) {
@@ -194,7 +202,8 @@ std::optional<Finding> hidden_ties(Replay& replay, const Divergence& divergence)
   std::vector<double> values(wanted.size());
   wanted.read_reals(0, values);
   for (size_t i = 0; i < values.size(); ++i) {
-    if (std::abs(values[i] - highs[i]) < std::abs(values[i] - lows[i])) values[i] += lows[i] - highs[i];
+    if (std::abs(values[i] - highs[i]) < std::abs(values[i] - lows[i]))
+      values[i] += lows[i] - highs[i];
   }
   const Fit rest = fit(low.watched, Tensor::of_reals(wanted.type(), wanted.shape(), values));
   if (!rest.ok()) return std::nullopt;
@@ -263,7 +272,9 @@ std::optional<Finding> source_ties(Replay& replay, const TraceIndex& index,
       (located && !may_hold_a_tie(inquiry, divergence->nodes))) {
     return std::nullopt;
   }
-  const Choices choices = [&](size_t, const Decision& decision) { return source_choices(index, decision); };
+  const Choices choices = [&](size_t, const Decision& decision) {
+    return source_choices(index, decision);
+  };
   const Followed followed = follow(inquiry, trial, choices, located ? divergence->tensor : "");
   const Fit rest = located ? fit(followed.watched, divergence->expected)
                            : fit_all(followed.expected, trial.source_answers);

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <map>
 
-
 #include "diagnose/numerics/thresholds.h"
 #include "diagnose/thresholds.h"
 #include "reference/contrib/contrib.h"
@@ -14,10 +13,6 @@
 
 namespace onnxwhy {
 namespace {
-
-bool is_nearest_resize(const Node& node) {
-  return (node.is("Resize") || node.is("Upsample")) && node.text("mode", "nearest") == "nearest";
-}
 
 Values exact_inputs(const Decision& decision) {
   Values values;
@@ -76,12 +71,14 @@ Tensor quantized_nearby(const Decision& decision, double direction) {
   Quantization how{.axis = node.integer("axis", 1), .block_size = node.integer("block_size", 0)};
   how.scale = dynamic ? decision.results[1].tensor() : inputs[1].exact;
   const Tensor& x = inputs[0].exact;
-  const Tensor window = dequantize(Tensor::filled(DType::f32, x.shape(), kTieWindow), how, DType::f32);
+  const Tensor window =
+      dequantize(Tensor::filled(DType::f32, x.shape(), kTieWindow), how, DType::f32);
   const Elements<double> widths = window.reals();
   const Buffer<double> values(x.size());
   moved(inputs[0], direction).read_reals(0, values);
   for (size_t i = 0; i < values.size(); ++i) values[i] += direction * widths[i];
-  if (dynamic || inputs.size() > 2) how.zero = dynamic ? decision.results[2].tensor() : inputs[2].exact;
+  if (dynamic || inputs.size() > 2)
+    how.zero = dynamic ? decision.results[2].tensor() : inputs[2].exact;
   return quantize({DType::f32, x.shape(), values}, how, decision.results[0].tensor().type());
 }
 
@@ -206,12 +203,17 @@ std::optional<Tie> admit_suppression(const Decision& decision, const Tensor& cho
       const double threshold = inputs[kOverlapInput].tensor().real() * (1 + (direction * rounding));
       inputs[kOverlapInput] = Tensor::filled(DType::f64, {}, std::min(threshold, 1.0));
     }
-    if (difference(decision.step.kernel(Inputs(inputs))[0].tensor(), chosen).identical()) return tie;
+    if (difference(decision.step.kernel(Inputs(inputs))[0].tensor(), chosen).identical())
+      return tie;
   }
   return std::nullopt;
 }
 
 }  // namespace
+
+bool is_nearest_resize(const Node& node) {
+  return (node.is("Resize") || node.is("Upsample")) && node.text("mode", "nearest") == "nearest";
+}
 
 bool decides(const Step& step) {
   return step.rounding == Rounding::discrete || step.rounding == Rounding::requantized ||
@@ -230,7 +232,8 @@ Buffer<double> slack_of(const Estimate& estimate) {
   const Elements<double> exact = estimate.exact.reals();
   for (const Tensor& sample : estimate.samples) {
     const Elements<double> noisy = sample.reals();
-    for (size_t i = 0; i < slack.size(); ++i) slack[i] += (noisy[i] - exact[i]) * (noisy[i] - exact[i]);
+    for (size_t i = 0; i < slack.size(); ++i)
+      slack[i] += (noisy[i] - exact[i]) * (noisy[i] - exact[i]);
   }
   const double pooled = spread_of(estimate);
   const double roundoff = unit_roundoff(estimate.exact.type());
@@ -263,7 +266,8 @@ std::optional<std::pair<Tensor, Tensor>> decision_bounds(const Decision& decisio
       Values inputs{moved(decision.inputs[0], direction)};
       if (compares) inputs.emplace_back(moved(decision.inputs[1], -direction));
       bounds.add(exact_arithmetic(decision.step, Inputs(inputs))[0].tensor());
-      if (node.is("Equal") && is_float(inputs[0].tensor().type())) sides.push_back(compute(direction < 0 ? "LessOrEqual" : "GreaterOrEqual", inputs));
+      if (node.is("Equal") && is_float(inputs[0].tensor().type()))
+        sides.push_back(compute(direction < 0 ? "LessOrEqual" : "GreaterOrEqual", inputs));
     } else {
       add_nudged(decision, direction, bounds);
     }

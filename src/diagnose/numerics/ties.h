@@ -10,6 +10,7 @@ namespace onnxwhy {
 
 /// Whether the step's result can jump when an input moves by a rounding.
 bool decides(const Step& step);
+bool is_nearest_resize(const Node& node);
 /// Whether it ranks elements, so that exact ties leave it a choice.
 bool selects(const Node& node);
 /// The result that holds the decision.

@@ -36,7 +36,8 @@ void add_distances(const Investigation& inquiry, const Trial& trial, Finding& fi
   const double runtime_gap = largest_gap(exact, runtime.answers);
   finding.details["runtime_to_exact"] = {fmt::format("{:.3g}", runtime_gap)};
   if (source.answers.empty()) {
-    return finding.notes.push_back(fmt::format("{} is {} from the file's exact result", runtime.name, brief(runtime_gap)));
+    return finding.notes.push_back(
+        fmt::format("{} is {} from the file's exact result", runtime.name, brief(runtime_gap)));
   }
   const double source_gap = largest_gap(exact, source.answers);
   finding.details["source_to_exact"] = {fmt::format("{:.3g}", source_gap)};
@@ -44,8 +45,9 @@ void add_distances(const Investigation& inquiry, const Trial& trial, Finding& fi
       brief(source_gap) == brief(runtime_gap)
           ? "neither is nearer"
           : fmt::format("{} is nearer", source_gap < runtime_gap ? source.name : runtime.name);
-  finding.notes.push_back(fmt::format("{} is {} from the file's exact result and {} is {} from it: {}",
-                                      source.name, brief(source_gap), runtime.name, brief(runtime_gap), nearer));
+  finding.notes.push_back(
+      fmt::format("{} is {} from the file's exact result and {} is {} from it: {}", source.name,
+                  brief(source_gap), runtime.name, brief(runtime_gap), nearer));
 }
 
 std::string decisions_of(const Trial& trial) {
@@ -65,12 +67,19 @@ std::string decisions_of(const Trial& trial) {
                total.same_top1 + agreement->same_top1, total.same_topk + agreement->same_topk};
     }
   }
-  if (changed_indices > 0) return fmt::format("decisions change: {} of {} integer results differ", changed_indices, indices);
-  if (total.rows == 0) return indices > 0 ? "no decision changes: every integer result is the same" : "";
+  if (changed_indices > 0)
+    return fmt::format("decisions change: {} of {} integer results differ", changed_indices,
+                       indices);
+  if (total.rows == 0)
+    return indices > 0 ? "no decision changes: every integer result is the same" : "";
   if (total.same_top1 == total.rows && total.same_topk == total.rows)
-    return fmt::format("no decision changes: top-1 and top-{} along the last axis are the same in {}", total.k, counted(total.rows, "row"));
-  return fmt::format("decisions change: along the last axis top-1 differs in {} of {}, and top-{} in {}",
-                     total.rows - total.same_top1, counted(total.rows, "row"), total.k, total.rows - total.same_topk);
+    return fmt::format(
+        "no decision changes: top-1 and top-{} along the last axis are the same in {}", total.k,
+        counted(total.rows, "row"));
+  return fmt::format(
+      "decisions change: along the last axis top-1 differs in {} of {}, and top-{} in {}",
+      total.rows - total.same_top1, counted(total.rows, "row"), total.k,
+      total.rows - total.same_topk);
 }
 
 /// Why the user's own tolerance fails, for the first output that does.
@@ -79,20 +88,28 @@ std::string refusal_of(const Investigation& inquiry, const Trial& trial, const F
     if (!exceeds_tolerance(inquiry.options(), trial, i)) continue;
     const auto& [name, estimate] = trial.expected.outputs[i];
     const Tolerance asked = tolerance_for(inquiry.options(), name).value_or(Tolerance{});
-    const std::string wish = fmt::format("atol={:g}, rtol={:g} on `{}`", asked.atol, asked.rtol, name);
+    const std::string wish =
+        fmt::format("atol={:g}, rtol={:g} on `{}`", asked.atol, asked.rtol, name);
     const DType type = estimate.exact.type();
     if (!is_float(type)) return fmt::format("{} cannot be met while a decision changes", wish);
     const double size = summarize(estimate.exact).largest();
     const double allowed = asked.atol + (asked.rtol * size);
-    const std::string_view wider = bits_of(type) < 32 && allowed >= 2 * unit_roundoff(DType::f32) * size ? "float32" : "float64";
+    const std::string_view wider =
+        bits_of(type) < 32 && allowed >= 2 * unit_roundoff(DType::f32) * size ? "float32"
+                                                                              : "float64";
     if (allowed < 2 * unit_roundoff(type) * size) {
-      return fmt::format("{} is finer than {} itself, whose values near {} lie about {} apart: it takes {} on both sides",
-                         wish, name_of(type), brief(size), brief(2 * unit_roundoff(type) * size), wider);
+      return fmt::format(
+          "{} is finer than {} itself, whose values near {} lie about {} apart: it takes {} on "
+          "both sides",
+          wish, name_of(type), brief(size), brief(2 * unit_roundoff(type) * size), wider);
     }
-    return fmt::format("{} cannot be met by the model as it stands, on any runtime that rounds otherwise: it takes {}", wish,
-                       finding.details.contains("amplifier") || finding.cause != Cause::low_precision
-                           ? "the change below, in the model and in the file"
-                           : "a wider type for the inner steps");
+    return fmt::format(
+        "{} cannot be met by the model as it stands, on any runtime that rounds otherwise: it "
+        "takes {}",
+        wish,
+        finding.details.contains("amplifier") || finding.cause != Cause::low_precision
+            ? "the change below, in the model and in the file"
+            : "a wider type for the inner steps");
   }
   return "";
 }
@@ -102,8 +119,10 @@ std::string refusal_of(const Investigation& inquiry, const Trial& trial, const F
 Finding with_tolerance_advice(const Investigation& inquiry, const Trial& trial, Finding finding) {
   if (verdict_of(finding.cause) != Verdict::rounding || !trial.runtime.ok()) return finding;
   add_distances(inquiry, trial, finding);
-  if (std::string decisions = decisions_of(trial); !decisions.empty()) finding.notes.push_back(std::move(decisions));
-  if (std::string refusal = refusal_of(inquiry, trial, finding); !refusal.empty()) finding.notes.push_back(std::move(refusal));
+  if (std::string decisions = decisions_of(trial); !decisions.empty())
+    finding.notes.push_back(std::move(decisions));
+  if (std::string refusal = refusal_of(inquiry, trial, finding); !refusal.empty())
+    finding.notes.push_back(std::move(refusal));
 
   const double gap = largest_gap(baselines_of(trial), trial.runtime_answers);
   if (std::isinf(gap)) {

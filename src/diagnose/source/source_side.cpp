@@ -204,7 +204,8 @@ bool same_fault(const Finding& a, const Finding& b) {
 
 std::vector<Finding> diagnose_source(Investigation& inquiry, const Trial& trial, Aligned& aligned,
                                      Prober& prober) {
-  if (std::optional<std::vector<Finding>> quantized = compare_quantized(inquiry, trial, aligned))
+  if (std::optional<std::vector<Finding>> quantized =
+          compare_quantized(inquiry, trial, aligned, prober))
     return *quantized;
   if (!trial.source_fit.ok() && agrees_in_float64(inquiry, trial)) return {};
   if (!aligned.available()) {

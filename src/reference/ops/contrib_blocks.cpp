@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "reference/contrib/block_weights.h"
 #include "reference/contrib/contrib.h"
 #include "reference/machinery/axes.h"
 #include "reference/machinery/strided.h"
@@ -97,6 +98,13 @@ class BlockWeights {
                      .c = y.data()};
     });
     return {a.type(), shape, y};
+  }
+
+  Tensor dense(DType type) const {
+    const Buffer<double> weights(multiply_sizes(columns_, depth_));
+    for (int64_t row = 0; row < columns_; ++row)
+      read(row, 0, weights.subspan(row * depth_, depth_));
+    return {type, {columns_, depth_}, weights};
   }
 
  private:
@@ -206,6 +214,10 @@ Kernel gather_block_quantized(const Node& node) {
 }
 
 }  // namespace
+
+Tensor dequantize_block_weights(const Node& node, const Inputs& inputs) {
+  return BlockWeights(node, inputs).dense(inputs[2].type());
+}
 
 std::vector<Operator> contrib_blocks_operators() {
   return {

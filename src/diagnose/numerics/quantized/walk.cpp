@@ -1,0 +1,190 @@
+#include "diagnose/numerics/quantized/walk.h"
+
+#include <cmath>
+
+#include "diagnose/jitter.h"
+#include "diagnose/numerics/thresholds.h"
+#include "diagnose/source/alignment.h"
+#include "support/progress.h"
+
+namespace onnxwhy {
+namespace {
+
+using Bounds = std::pair<double, double>;
+
+constexpr int kClipWithInputsSince = 13;
+
+Tensor clamped(const Tensor& tensor, const Bounds& bounds) {
+  const Buffer<double> values(tensor.size());
+  tensor.read_reals(0, values);
+  for (double& value : values) value = std::clamp(value, bounds.first, bounds.second);
+  return {tensor.type(), tensor.shape(), values};
+}
+
+class Walker {
+ public:
+  Walker(Investigation& inquiry, const Trial& trial, const FloatTwin& twin, const TraceIndex& index)
+      : inquiry_(inquiry),
+        trial_(trial),
+        twin_(twin),
+        index_(index),
+        program_(twin.model.graph),
+        topology_(twin.model.graph) {
+    for (size_t i = 0; i < twin.tensors.size(); ++i) tensor_at_[twin.tensors[i].node] = i;
+    walk_.losses.resize(twin.tensors.size());
+  }
+
+  Walk run() {
+    EnsembleOptions options = inquiry_.ensemble_options(trial_.example.feeds);
+    if (!trial_.runtime.ok()) options.stand_in = nullptr;
+    options.visit = [&](Moment& moment) { visit(moment); };
+    const Expectation guided = run_ensemble(program_, trial_.example.feeds, options);
+
+    std::vector<std::string> differing;
+    for (size_t i = 0; i < trial_.source_answers.size(); ++i) {
+      const std::string& name = trial_.expected.outputs[i].name;
+      const auto output = std::ranges::find(guided.outputs, name, &NamedEstimate::name);
+      if (!trial_.source_answers[i].defined()) continue;
+      if (output == guided.outputs.end() ||
+          !fit(slackened(output->estimate), trial_.source_answers[i]).ok())
+        differing.push_back(name);
+    }
+    walk_.agrees = differing.empty();
+    walk_.astray = topology_.ancestors(differing, matched_);
+    if (!guided.complete()) walk_.astray = {guided.failures.front().index};
+    return std::move(walk_);
+  }
+
+ private:
+  static Estimate slackened(Estimate estimate) {
+    estimate.roundoff = std::max(kUnroundedSlack, unit_roundoff(estimate.exact.type()));
+    return estimate;
+  }
+
+  void visit(Moment& moment) {
+    show_progress("laying the quantized file against its source",
+                  static_cast<int64_t>(moment.index), std::ssize(program_.steps()));
+    const Node& node = *moment.step.node;
+    if (const auto found = tensor_at_.find(moment.index); found != tensor_at_.end()) {
+      const QuantizedTensor& tensor = twin_.tensors[found->second];
+      if (!tensor.is_weight()) visit_activation(moment, found->second);
+      for (size_t run = 0;
+           run < moment.noisy.size() && tensor.is_weight() && !tensor.original.defined(); ++run)
+        moment.noisy[run][0] = tensor.dithered((moment.index * 64) + run);
+    }
+    const bool opaque = std::ranges::binary_search(twin_.opaque, moment.index);
+    for (size_t i = 0; i < moment.results.size(); ++i) {
+      const std::string& name = node.outputs[i];
+      if (name.empty() || !moment.results[i].is_tensor() ||
+          (topology_.is_constant(name) && !opaque))
+        continue;
+      for (size_t run = 0; run < moment.noisy.size() && opaque; ++run)
+        moment.noisy[run][i] =
+            jittered(moment.noisy[run][i].tensor(), kOpaqueNoise, (moment.index * 64) + run);
+      if (node.is("Identity") && !walk_.clamps.contains(tensor_index(moment))) {
+        if (matched_.contains(node.inputs[0])) matched_.insert(name);
+      } else if (anchor(moment, i)) {
+        matched_.insert(name);
+      }
+    }
+  }
+
+  size_t tensor_index(const Moment& moment) const {
+    const auto found = tensor_at_.find(moment.index);
+    return found != tensor_at_.end() ? found->second : twin_.tensors.size();
+  }
+
+  bool anchor(Moment& moment, size_t output) const {
+    const Estimate estimate = slackened(moment.estimate(output));
+    const Tensor& exact = estimate.exact;
+    const std::optional<Match> match =
+        find_match(index_, estimate, sketch_of(exact), kUnroundedStrictness);
+    if (!match || !match->telling) return false;
+    moment.replace(output, as_tensor_of_file(index_.value(match->values.front()).tensor,
+                                             exact.type(), exact.shape()));
+    return true;
+  }
+
+  void visit_activation(Moment& moment, size_t index) {
+    const QuantizedTensor& tensor = twin_.tensors[index];
+    const std::string& input = moment.step.node->inputs[0];
+    if (const std::optional<Bounds> bounds =
+            dropped_clamp(tensor, moment.results[0].tensor(), matched_.contains(input))) {
+      walk_.clamps[index] = *bounds;
+      moment.results[0] = clamped(moment.results[0].tensor(), *bounds);
+      for (Values& run : moment.noisy) run[0] = clamped(run[0].tensor(), *bounds);
+    }
+    if (trial_.example.probe) return;
+    const auto producer = topology_.producer(input);
+    walk_.losses[index] = activation_loss(tensor, moment.results[0].tensor(),
+                                          producer ? &twin_.model.graph.nodes[*producer] : nullptr);
+  }
+
+  /// The bounds of a tensor of the source that is `x` clamped where the range ends.
+  std::optional<Bounds> dropped_clamp(const QuantizedTensor& tensor, const Tensor& x,
+                                      bool matched) const {
+    const std::optional<Bounds> range = range_of(tensor);
+    if (!range || x.size() == 0) return std::nullopt;
+    const Sketch own = sketch_of(x);
+    const auto [low, high] = *range;
+    if (own.summary.min >= low && own.summary.max <= high) return std::nullopt;
+    const double step = std::abs(tensor.written.scale.real());
+
+    std::optional<Bounds> best;
+    double nearest = matched ? kUnroundedSlack : kDamaged;
+    for (const int id : index_.near(own, INFINITY)) {
+      const Summary& other = index_.sketch(id).summary;
+      const bool cuts_below = other.min > own.summary.min;
+      const bool cuts_above = other.max < own.summary.max;
+      if (!is_float(index_.sketch(id).type) || other.min > other.max ||
+          !(cuts_below ? std::abs(other.min - low) <= step
+                       : cuts_above && std::abs(other.max - high) <= step)) {
+        continue;
+      }
+      Sketch cut = own;
+      for (double& sample : cut.samples) sample = std::clamp(sample, other.min, other.max);
+      const double gap = distance(cut, index_.sketch(id));
+      if (gap >= nearest) continue;
+      nearest = gap;
+      best = {other.min, cuts_above ? other.max : INFINITY};
+    }
+    // Calibration on values of both signs never gives a range that starts at zero.
+    if (!best && !matched && low == 0) return Bounds{0, INFINITY};
+    return best;
+  }
+
+  Investigation& inquiry_;
+  const Trial& trial_;
+  const FloatTwin& twin_;
+  const TraceIndex& index_;
+  Program program_;
+  Topology topology_;
+  std::unordered_map<size_t, size_t> tensor_at_;
+  std::unordered_set<std::string> matched_;
+  Walk walk_;
+};
+
+}  // namespace
+
+Walk walk_twin(Investigation& inquiry, const Trial& trial, const FloatTwin& twin,
+               const TraceIndex& index) {
+  return Walker(inquiry, trial, twin, index).run();
+}
+
+void install_clamps(FloatTwin& twin, const Walk& walk) {
+  Graph& graph = twin.model.graph;
+  for (const auto& [index, bounds] : walk.clamps) {
+    const QuantizedTensor& tensor = twin.tensors[index];
+    Node& node = graph.nodes[tensor.node];
+    node.op_type = "Clip";
+    node.opset = std::max(node.opset, kClipWithInputsSince);
+    for (const double bound : {bounds.first, bounds.second}) {
+      node.inputs.push_back(
+          fmt::format("{}#{}", node.outputs[0], node.inputs.size() == 1 ? "low" : "high"));
+      graph.initializers[node.inputs.back()] =
+          Tensor::filled(tensor.written.scale.type(), {}, bound);
+    }
+  }
+}
+
+}  // namespace onnxwhy

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "diagnose/source/trace_index.h"
+
+namespace onnxwhy {
+
+/// A form in which an exporter may have stored some of the model's weights.
+struct WeightForm {
+  std::string name;
+  Tensor tensor;
+  Sketch sketch;
+  int id = -1;
+};
+
+/// The weights that these steps of the trace read: as they are, transposed, and with a BatchNorm
+/// folded in.
+std::vector<WeightForm> weight_forms(const TraceIndex& index, const std::vector<int>& steps);
+
+}  // namespace onnxwhy
