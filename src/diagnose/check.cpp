@@ -146,11 +146,12 @@ class Checker {
     const bool seen =
         yours && (trial.shows_difference() || exceeds_tolerance(inquiry_.options(), trial));
     const bool thorough = yours && inquiry_.options().all_layers;
+    const bool could_hide = yours && normalizes(inquiry_.graph());
     const double suspicious = yours ? kSuspicious : 1;
     Findings findings;
     Aligned aligned(inquiry_, trial);
     if (trial.source && trial.source->ok() &&
-        (seen || thorough || trial.source_fit.excess > suspicious)) {
+        (seen || thorough || could_hide || trial.source_fit.excess > suspicious)) {
       findings = diagnose_source(inquiry_, trial, aligned, prober);
     }
     // A value taken from the runtime hides what went wrong before it.

@@ -14,6 +14,9 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 /// The tensor-wide terms are means, for which this many blocks are as good as all.
 constexpr int64_t kPooledBlocks = 256;
 
+/// Among this many elements a few fail `allclose` by chance, so the whole tensor is judged first.
+constexpr int64_t kManyElements = 10'000;
+
 using Block = std::array<double, kBlockSize>;
 
 bool same(double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); }
@@ -233,6 +236,10 @@ bool noticeable(const Tensor& expected, const Tensor& actual) {
   if (gap.identical()) return false;
   if (!is_float(expected.type()) || std::isinf(gap.largest())) return true;
   const Pools pools = pools_of({.exact = expected});
+  if (expected.size() >= kManyElements && gap.rms < kNoticeableAbsolute * pools.ordinary.size() &&
+      gap.max_abs < kNoticeableRelative * std::min(summarize(expected).largest(), kMaskMagnitude)) {
+    return false;
+  }
   const double size = pools.ordinary.count > 0 ? pools.ordinary.size() : pools.all.size();
   return beyond(expected, actual, kNoticeableAbsolute * std::max(1.0, size), kNoticeableRelative) ||
          (gap.max_abs > kNegligible && gap.rms > kNoticeableShare * pools.all.size());

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <memory>
+#include <numeric>
 
 #include "diagnose/thresholds.h"
 #include "support/parallel.h"
@@ -13,6 +14,10 @@ namespace {
 
 /// Vectorized exp, tanh, erf and the like are within a few roundings, not half of one.
 constexpr double kFunctionRoundings = 2;
+
+/// Whisper's rows have a mean of up to 2.7 deviations, which costs ONNX Runtime 100 roundings. Past
+/// 8 deviations, a one-pass variance is the kernel's fault.
+constexpr double kMostCancellation = 64;
 
 /// A hash of the position, uniform in [-1, 1), so that threads and vectors do not change the
 /// result.
@@ -112,6 +117,33 @@ Values with_moved_operand(const Step& step, const Inputs& inputs, uint64_t seed)
   return moved;
 }
 
+/// Kernels, like the specification's own function body, take a variance as the mean square less the
+/// squared mean. That scales a whole row by the error of its sums times mean^2 / variance.
+Tensor with_one_pass_variance(const Step& step, const Inputs& inputs, const Tensor& y,
+                              uint64_t seed) {
+  const std::string& op = step.node->op_type;
+  const bool centres =
+      op == "LayerNormalization" || op == "SkipLayerNormalization" || op == "InstanceNormalization";
+  const int64_t length = centres ? terms_summed(step, inputs, y) : 1;
+  if (length < 2 || inputs[0].size() != y.size() || y.size() % length != 0) return y;
+  const double roundoff = roundoff_with_sums(DType::f32, length) *
+                          std::min(1.0, unit_roundoff(y.type()) / unit_roundoff(DType::f32));
+  const Elements<double> x = inputs[0].reals();
+  const Buffer<double> result(y.size());
+  y.read_reals(0, result);
+  for (int64_t row = 0; row < y.size() / length; ++row) {
+    const std::span<const double> values = x.subspan(row * length, length);
+    const double mean = std::reduce(values.begin(), values.end()) / static_cast<double>(length);
+    const double square = std::transform_reduce(values.begin(), values.end(), values.begin(), 0.0) /
+                          static_cast<double>(length);
+    const double variance = square - (mean * mean);
+    const double loss = variance > 0 ? std::min(mean * mean / variance, kMostCancellation) : 0;
+    const double factor = 1 + std::copysign(roundoff * loss, uniform(key_of(seed), row));
+    for (double& value : result.subspan(row * length, length)) value *= factor;
+  }
+  return {y.type(), y.shape(), result};
+}
+
 Values evaluate_jittered(const Step& step, const Inputs& inputs, uint64_t seed) {
   const bool inner_steps = step.rounding == Rounding::sum || step.rounding == Rounding::composite ||
                            step.rounding == Rounding::requantized;
@@ -121,6 +153,7 @@ Values evaluate_jittered(const Step& step, const Inputs& inputs, uint64_t seed) 
     if (!is_real(results[i])) continue;
     Tensor y = results[i].tensor();
     if (inner_steps) y = jittered(y, expected_roundoff(step, inputs, y), seed + i + 1);
+    if (i == 0) y = with_one_pass_variance(step, inputs, y, seed + 7);
     if (step.rounding == Rounding::single) y = rounded_at_random(y, seed + i + 1);
     if (i == 0 && step.op != nullptr && step.op->extra_scale != nullptr) {
       y = with_extra_error(y, step.op->extra_scale(*step.node, inputs, y), ~seed);

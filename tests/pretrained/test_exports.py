@@ -13,6 +13,7 @@ from onnx import numpy_helper
 
 import onnxwhy
 
+EPSILON = 1e-3
 SENTENCE = "The exported model gives other numbers, and nobody knows why."
 
 
@@ -71,11 +72,11 @@ def change_activation(model):
 
 def change_epsilon(model):
     if node := middle(model, "LayerNormalization"):
-        next(a for a in node.attribute if a.name == "epsilon").f = 1e-3
+        next(a for a in node.attribute if a.name == "epsilon").f = EPSILON
     elif root := middle(model, "Sqrt"):
         node = next(node for node in model.graph.node if node.output[0] == root.input[0])
         node.input[1] = "epsilon"
-        model.graph.initializer.append(numpy_helper.from_array(np.float32(1e-3), "epsilon"))
+        model.graph.initializer.append(numpy_helper.from_array(np.float32(EPSILON), "epsilon"))
     return node and node.name
 
 

@@ -18,7 +18,7 @@ class Around(nn.Module):
         self.before, self.function, self.after = nn.Linear(6, 6), function, nn.Tanh()
 
     def forward(self, x, *more):
-        return self.after(self.function(self.before(x), *more) * 0.5)
+        return self.after(self.function(self.before(x), *more) * 0.37)
 
 
 def export(model, inputs, path, dynamo=False, dynamic=None, **options):

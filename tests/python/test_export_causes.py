@@ -99,6 +99,19 @@ def write_through_reshape(x):
     return x
 
 
+def loop_over_items(x):
+    rows = []
+    for row in x.transpose(0, 1):  # here
+        rows.append(row - row.mean())
+    return torch.stack(rows)
+
+
+def mask_from_a_count(x):
+    mask = torch.ones(6)
+    mask[int((x.abs() > 4).sum()) :] = 0  # here
+    return x * mask
+
+
 def truncated_division(x):
     whole = (x * 10).long()
     return (whole // 3).float()  # here
@@ -115,6 +128,8 @@ FAULTS = {
     through_numpy: "baked-value",
     index_as_int: "baked-value",
     through_a_list: "baked-value",
+    loop_over_items: "baked-branch",
+    mask_from_a_count: "baked-value",
     length_in_math: "baked-shape",
     length_in_reshape: "baked-shape",
     length_in_arange: "baked-shape",
@@ -226,11 +241,12 @@ def test_independent_faults_in_repeated_blocks_are_all_reported(blocks, simplifi
     ], report
 
 
-def test_a_small_change_of_epsilon_is_found(blocks):
+@pytest.mark.parametrize("epsilon", [1e-4, 2.5e-5])
+def test_a_small_change_of_epsilon_is_found(blocks, epsilon):
     model, inputs, path = blocks
     file = onnx.load(path)
     norm = nodes_of(file, "LayerNormalization")[2]
-    next(a for a in norm.attribute if a.name == "epsilon").f = 1e-4
+    next(a for a in norm.attribute if a.name == "epsilon").f = epsilon
     finding = only_finding(onnxwhy.check(file, inputs, model=model), "op-semantics")
     assert (finding.nodes[0], finding.module) == (norm.name, "blocks.1.norm1")
 
@@ -262,3 +278,16 @@ def test_a_fault_inside_a_loop_is_located_there(tmp_path):
         wrong.name
         in only_finding(onnxwhy.check(file, inputs, model=model.eval()), "op-semantics").nodes
     )
+
+
+@pytest.mark.filterwarnings("ignore:invalid value")
+@pytest.mark.parametrize(("mean", "verdict"), [(4, "match"), (3000, "mismatch")])
+def test_a_one_pass_variance_is_a_fault_only_far_from_zero(mean, verdict, tmp_path):
+    def one_pass(_, feeds):
+        (x,) = feeds.values()
+        means, squares = (np.cumsum(v, -1)[:, -1:] / np.float32(384) for v in (x, x * x))
+        return [(x - means) / np.sqrt(squares - means * means + np.float32(1e-5))]
+
+    inputs = (torch.randn(200, 384) + mean,)
+    path = export(nn.LayerNorm(384), inputs, tmp_path / "model.onnx")
+    assert onnxwhy.check(path, inputs, runtime=one_pass, probes=False).verdict == verdict

@@ -24,9 +24,8 @@ std::optional<Fork> fork_behind(const Evidence& evidence, const Contrast& contra
   for (const Fork& fork : find_forks(evidence.index.trace(), contrast.index.trace())) {
     const auto inside = [&](int step) { return step >= fork.first_step && step < fork.end_step; };
     if (std::ranges::any_of(evidence.divergence.steps, inside)) return fork;
-    if (fork.other_steps == 0 || fork.first_step < first) continue;
-    if (fork.first_step <= last) skipped = fork;
-    // A step that only the example took fails as soon as the file reaches it, which can be early.
+    if (fork.other_steps > 0 && fork.first_step >= first && fork.first_step <= last) skipped = fork;
+    // A file unrolled for another count fails where it takes the tensor apart, before any step.
     if (!skipped && !evidence.divergence.failure.empty() && is_loop(evidence.index.site(fork.site)))
       return fork;
   }

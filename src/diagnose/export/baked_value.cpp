@@ -29,6 +29,27 @@ const Escape* detached_input(const Evidence& evidence) {
   return detaches && escape->before_step + 2 >= first ? escape : nullptr;
 }
 
+/// A value that left the graph in the function that goes wrong, and was another where the file is
+/// right. It can decide what is written where, and so leave no mark on the steps that did run.
+const Escape* changed_escape(const Evidence& evidence, const Contrast& agreeing) {
+  if (evidence.divergence.steps.empty()) return nullptr;
+  const Site& wrong = evidence.index.site(evidence.step(evidence.divergence.steps.back()).site);
+  for (const Escape& escape : evidence.index.trace().escapes) {
+    const Site& site = evidence.index.site(escape.site);
+    if (escape.kind == Escape::Kind::value && !escape.how.starts_with("as a number") &&
+        site.module == wrong.module && site.function == wrong.function &&
+        evidence.index.depends_on_arguments(escape.value) &&
+        std::ranges::any_of(agreeing.index.trace().escapes, [&](const Escape& other) {
+          return other.how == escape.how && agreeing.index.site(other.site).line == site.line &&
+                 distance(agreeing.index.sketch(other.value),
+                          evidence.index.sketch(escape.value)) != 0;
+        })) {
+      return &escape;
+    }
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 std::optional<Finding> baked_value(const Evidence& evidence) {
@@ -44,6 +65,7 @@ std::optional<Finding> baked_value(const Evidence& evidence) {
   const Escape* escape =
       frozen ? escape_before(evidence.index, frozen->step, true) : detached_input(evidence);
   if (frozen && escape == nullptr) escape = escape_before(evidence.index, frozen->step, false);
+  if (escape == nullptr && agreeing != nullptr) escape = changed_escape(evidence, *agreeing);
   // Sizes that follow the data, as after nonzero(), differ between runs without anything escaping.
   if (escape == nullptr &&
       (!frozen || (frozen->number && evidence.step(frozen->step).kind == TraceStep::Kind::view &&

@@ -31,7 +31,54 @@ bool could_match(const Sketch& a, const Sketch& b, double reach) {
   return true;
 }
 
+/// The results of the source's normalizations, and the variances under their roots.
+std::vector<int> normalized_values(const TraceIndex& index) {
+  std::vector<int> ids;
+  for (const TraceStep& step : index.trace().steps) {
+    const auto is = [&](std::string_view name) { return step.op.find(name) != std::string::npos; };
+    if (step.inputs.empty() || !index.depends_on_arguments(step.inputs.front())) continue;
+    if (is("_norm") && !is("batch_norm")) ids.push_back(step.outputs.front());
+    if (is("sqrt")) ids.push_back(step.inputs.front());
+  }
+  return ids;
+}
+
+std::optional<std::pair<std::string, int>> hidden_difference(const Graph& graph,
+                                                             const TraceIndex& index,
+                                                             const Alignment& alignment) {
+  std::set<int> matched;
+  for (const auto& [name, match] : alignment.matches)
+    matched.insert(match.values.begin(), match.values.end());
+  for (const int id : normalized_values(index)) {
+    const Sketch& wanted = index.sketch(id);
+    if (matched.contains(id) || !wanted.telling() || bits_of(wanted.type) < 32) continue;
+    // Only the first can be told from what follows from it.
+    std::optional<std::pair<std::string, int>> nearest;
+    double least = kNoticeableShare;
+    for (const Node& node : graph.nodes) {
+      const auto own = node.outputs.empty() ? alignment.sketches.end()
+                                            : alignment.sketches.find(node.outputs.front());
+      if (own == alignment.sketches.end() || own->second.size != wanted.size ||
+          own->second.type == DType::f16 || alignment.matches.contains(own->first))
+        continue;
+      if (const double gap = distance(own->second, wanted); gap < least) {
+        least = gap;
+        nearest.emplace(own->first, id);
+      }
+    }
+    if (nearest) return nearest;
+  }
+  return {};
+}
+
 }  // namespace
+
+bool normalizes(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes, [](const Node& node) {
+    return node.is("Sqrt") ||
+           (node.op_type.ends_with("Normalization") && !node.is("BatchNormalization"));
+  });
+}
 
 Tensor as_tensor_of_file(const Tensor& value, DType type, const Shape& shape) {
   const Tensor shaped = value.reshaped(shape);
@@ -136,6 +183,8 @@ Alignment align(Investigation& inquiry, const Trial& trial, const TraceIndex& in
       alignment.differing.push_back(i);
     }
   }
+  if (alignment.differing.empty() && strictness == 1)
+    alignment.hidden = hidden_difference(inquiry.graph(), index, alignment);
   return alignment;
 }
 

@@ -28,11 +28,17 @@ struct Alignment {
   std::vector<StepFailure> failures;
   /// Those of `Trial::expected.outputs` that differ from the source's even so.
   std::vector<size_t> differing;
+  /// Where no output differs: the first normalization that is only nearly the source's, and that
+  /// value. The next normalization forgets its scale, and with it a wrong epsilon.
+  std::optional<std::pair<std::string, int>> hidden;
 };
 
 /// `grafts` replace tensors of the file. `strictness` above 1 narrows what counts as a match.
 Alignment align(Investigation& inquiry, const Trial& trial, const TraceIndex& index,
                 const Feeds& grafts = {}, double strictness = 1);
+
+/// Whether the graph could hide a fault in that way.
+bool normalizes(const Graph& graph);
 
 /// The source's values that fit this tensor of the file, if any do.
 std::optional<Match> find_match(const TraceIndex& index, const Estimate& estimate,

@@ -42,9 +42,16 @@ class DivergenceSearch {
   }
 
   Divergence run() {
+    if (alignment_.hidden) {
+      const auto& [name, id] = *alignment_.hidden;
+      const Tensor graft =
+          as_tensor_of_file(index_.value(id).tensor, sketch(name).type, sketch(name).shape);
+      return bench_.restores(name, graft) ? describe({id, name, graft}) : Divergence();
+    }
     std::optional<Pair> pair;
     for (const auto& [id, matched] : suspects_.in_source()) {
       if (bench_.exhausted() || pair) break;
+      if (matched && is_repeated_later(id)) continue;
       if (matched || !suspects_.vouched(id)) pair = try_value(id, suspects_.in_file());
     }
     if (!pair) return first_suspect();
@@ -60,6 +67,18 @@ class DivergenceSearch {
     if (fresh && weight != inquiry_.graph().initializers.end())
       entry->second = sketch_of(weight->second);
     return entry->second;
+  }
+
+  /// Whether a suspect step hands the value on unchanged, as adding zeros does. Its result then
+  /// stands for it, so that the step's other inputs are looked at too.
+  bool is_repeated_later(int id) const {
+    const Sketch& own = index_.sketch(id);
+    return std::ranges::any_of(suspects_.in_source(), [&](const Suspects::SourceTensor& other) {
+      const int step = other.matched ? index_.producer(other.id) : -1;
+      return step >= 0 && std::ranges::count(index_.trace().steps[step].inputs, id) > 0 &&
+             index_.sketch(other.id).shape == own.shape &&
+             index_.sketch(other.id).summary.mean == own.summary.mean;
+    });
   }
 
   /// Weights are compared later, all of a layer's at once.

@@ -75,31 +75,53 @@ void merge(Finding& into, const Finding& other) {
   }
 }
 
+/// Whether a hidden difference is still there without any rounding on the source's side.
+bool differs_in_float64_too(Investigation& inquiry, const Trial& trial,
+                            const Alignment& alignment) {
+  if (!alignment.hidden || !inquiry.source()->live()) return false;
+  SourceSettings settings = inquiry.source_settings;
+  settings.float64 = true;
+  const Alignment wide =
+      align(inquiry, trial, TraceIndex(trace_source(inquiry, trial.example.arguments, settings)));
+  return wide.hidden && wide.hidden->first == alignment.hidden->first;
+}
+
 struct Search {
   std::vector<Finding> findings;
   Feeds grafts;
+  bool hidden = false;    ///< the first fault does not reach the outputs
   bool finished = false;  ///< with the grafts, every output aligns
 };
 
 Search search_faults(Investigation& inquiry, const Trial& trial, Aligned& aligned,
                      Contrasts& contrasts, double strictness) {
   Search search;
+  bool reshaped = false;
   const TraceIndex& index = aligned.index();
   for (int round = 0; round < kMostFaults; ++round) {
     const Alignment alignment = round == 0 && strictness == 1
                                     ? aligned.alignment()
                                     : align(inquiry, trial, index, search.grafts, strictness);
     search.finished = alignment.differing.empty();
+    const bool hidden =
+        search.finished && round == 0 && differs_in_float64_too(inquiry, trial, alignment);
     if (round > 0 && strictness == 1) aligned.twins = alignment.matches;
-    if (search.finished) break;
+    if (search.finished && !hidden) break;
     const Suspects suspects(inquiry, trial, index, alignment);
     GraftBench bench(inquiry, trial, index, alignment, suspects, search.grafts);
     const Divergence divergence = find_divergence(inquiry, index, alignment, suspects, bench);
-    if (search.grafts.contains(divergence.tensor)) break;
+    if (search.grafts.contains(divergence.tensor) || (hidden && !divergence.confirmed())) break;
+    search.hidden = search.hidden || hidden;
     Finding finding = name_cause({inquiry, trial, index, suspects, divergence, bench, contrasts});
 
     const auto known = std::ranges::find_if(
         search.findings, [&](const Finding& other) { return same_fault(other, finding); });
+    // Once the file has other steps or sizes than the source, what differs next is likely to follow
+    // from that.
+    if (known == search.findings.end() && reshaped && (trial.example.probe || divergence.in_both))
+      break;
+    reshaped =
+        reshaped || finding.cause == Cause::baked_branch || finding.cause == Cause::baked_shape;
     if (known != search.findings.end()) {
       merge(*known, finding);
     } else if (search.findings.empty() || finding.cause != Cause::unexplained ||
@@ -137,6 +159,14 @@ void conclude(Investigation& inquiry, const Trial& trial, Search& search, const 
                                      : fmt::format("{}, the tensors after it agree again", grafted);
   }
   if (search.findings.empty()) return;
+  if (search.hidden && trial.source_fit.ok()) {
+    search.findings.front().confirmed = fmt::format(
+        "this tensor differs beyond rounding with {} in float64 too, and with its value put into "
+        "the graph the next ones agree",
+        source);
+    search.findings.front().notes.emplace_back(
+        "on this input the outputs do not show it, since later layers cover it up");
+  }
   if (!search.finished && !search.grafts.empty())
     search.findings.back().notes.emplace_back(
         "the outputs still differ after that, so there is more of this or another fault");
@@ -175,7 +205,7 @@ std::vector<Finding> diagnose_aligned(Investigation& inquiry, const Trial& trial
     const bool gains = mended.excess * kLeastGain < trial.source_fit.excess;
     const bool certain =
         strictness == 1 && !aligned.alignment().differing.empty() && !trial.source_fit.ok();
-    if (!gains && !certain) continue;
+    if (!gains && !certain && !search.hidden) continue;
     if (!gains && search.grafts.empty() && trial.source_fit.excess < kBeyondDoubt) continue;
     conclude(inquiry, trial, search, mended);
     return std::move(search.findings);
@@ -187,6 +217,9 @@ std::vector<Finding> diagnose_aligned(Investigation& inquiry, const Trial& trial
 
 bool same_fault(const Finding& a, const Finding& b) {
   if (a.cause == Cause::weights_differ && b.cause == Cause::weights_differ) return true;
+  if (!a.place.nodes.empty() && !b.place.nodes.empty() &&
+      a.place.nodes.front() == b.place.nodes.front())
+    return true;
   const auto is_baked = [](Cause cause) {
     return cause == Cause::baked_branch || cause == Cause::baked_shape ||
            cause == Cause::baked_value;

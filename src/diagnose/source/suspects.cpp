@@ -36,14 +36,23 @@ void Suspects::gather_source(const Trial& trial, const Alignment& alignment) {
     const std::optional<size_t> partner = trial.partners[output];
     if (partner && *partner < trace.outputs.size()) roots.push_back(trace.outputs[*partner]);
   }
+  if (alignment.hidden) roots.push_back(alignment.hidden->second);
   for (const int id : roots) needed[id] = true;
 
   std::vector<const TraceStep*> suspect_steps;
   for (auto step = trace.steps.rbegin(); step != trace.steps.rend(); ++step) {
+    // A product with a mask of ones matches its own input, which says nothing of the mask.
+    const auto settles = [&](int id) {
+      return matched(id) &&
+             (step->inputs.size() < 2 || std::ranges::none_of(step->inputs, [&](int input) {
+                return index_.sketch(input).size == index_.sketch(id).size &&
+                       index_.sketch(input).summary.mean == index_.sketch(id).summary.mean;
+              }));
+    };
     const bool vouches =
-        std::ranges::any_of(step->outputs, [&](int id) { return matched(id) || vouched(id); });
+        std::ranges::any_of(step->outputs, [&](int id) { return settles(id) || vouched(id); });
     const bool suspect =
-        std::ranges::any_of(step->outputs, [&](int id) { return needed[id] && !matched(id); });
+        std::ranges::any_of(step->outputs, [&](int id) { return needed[id] && !settles(id); });
     for (const int id : step->inputs) {
       vouched_values_[id] = vouched(id) || vouches;
       needed[id] = needed[id] || suspect;
@@ -73,6 +82,10 @@ void Suspects::gather_file(const Trial& trial, const Alignment& alignment) {
     roots.push_back(inquiry_.topology().producer(item) ? item : item.substr(0, item.find('[')));
   }
   std::unordered_set<std::string> needed(roots.begin(), roots.end());
+  // A hidden difference reaches no output, so whatever has no match may follow from it.
+  for (const auto& [name, sketch] : alignment.sketches) {
+    if (alignment.hidden) needed.insert(name);
+  }
   for (size_t i = nodes.size(); i-- > 0;) {
     const auto is_matched = [&](const std::string& name) {
       return matched_names_.contains(name) && !idle(name);
