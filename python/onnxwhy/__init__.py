@@ -7,11 +7,22 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._api import assert_match, check
     from ._errors import Error
+    from ._fix import Fix, fix
     from ._reduce import Reduction, reduce
     from ._report import Finding, Report
 
 __version__ = "0.1.0"
-__all__ = ["Error", "Finding", "Reduction", "Report", "assert_match", "check", "reduce"]
+__all__ = [
+    "Error",
+    "Finding",
+    "Fix",
+    "Reduction",
+    "Report",
+    "assert_match",
+    "check",
+    "fix",
+    "reduce",
+]
 
 _HOMES = {
     "Error": "_errors",
@@ -19,6 +30,8 @@ _HOMES = {
     "Report": "_report",
     "Reduction": "_reduce",
     "reduce": "_reduce",
+    "Fix": "_fix",
+    "fix": "_fix",
 }
 
 

@@ -214,6 +214,10 @@ class ConstantSearch {
         .details = {{"type", {std::string(type)}},
                     {"constants", names},
                     {"original", {fmt::format("{}", first.was)}}}};
+    for (const Restoration& one : restored) {
+      if (const auto held = constant_named(inquiry_.graph(), inquiry_.topology(), one.name))
+        finding.tensors.push_back({one.name, source, "file", one.original, *held});
+    }
     for (const size_t reader : inquiry_.topology().consumers(first.name))
       finding.details["keep_wide"].push_back(inquiry_.graph().nodes[reader].label());
     if (first.fate == Fate::underflowed && first.original.size() == 1) {

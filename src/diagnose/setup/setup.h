@@ -10,6 +10,8 @@
 // finds.
 namespace onnxwhy {
 
+/// A BatchNormalization that takes the statistics of each batch.
+bool is_training_norm(const Node& node);
 /// Dropout nodes of the file that really drop, and the model without them.
 std::vector<size_t> live_dropouts(const Model& model);
 Model without_dropouts(const Model& model);

@@ -33,11 +33,6 @@ Site where_mode_matters(Investigation& inquiry, const Trial& trial, const Source
   return step < 0 ? Site() : training.site(training.trace().steps[step].site);
 }
 
-bool is_training_norm(const Node& node) {
-  return node.is("BatchNormalization") &&
-         (node.flag("training_mode") || (node.outputs.size() > 1 && !node.outputs[1].empty()));
-}
-
 /// Nothing where it takes the graph's inputs to tell.
 std::optional<double> constant_input(const Model& model, const Topology& topology, const Node& node,
                                      size_t slot, double fallback) {
@@ -49,6 +44,11 @@ std::optional<double> constant_input(const Model& model, const Topology& topolog
 }
 
 }  // namespace
+
+bool is_training_norm(const Node& node) {
+  return node.is("BatchNormalization") &&
+         (node.flag("training_mode") || (node.outputs.size() > 1 && !node.outputs[1].empty()));
+}
 
 std::vector<size_t> live_dropouts(const Model& model) {
   const std::vector<Node>& nodes = model.graph.nodes;

@@ -1,0 +1,167 @@
+// A new export of the model as it is now, in eval mode: as the file was made, then by the other
+// exporter, at another opset, and on another example. The file keeps its inputs and outputs.
+
+#include <cctype>
+
+#include "diagnose/variations.h"
+#include "repair/remedies/remedies.h"
+#include "support/progress.h"
+
+namespace onnxwhy {
+namespace {
+
+/// The lowest opset that the exporter built on torch.export writes, and the highest that the
+/// tracing one does.
+constexpr int kFirstDynamoOpset = 18;
+constexpr int kLastTracingOpset = 20;
+
+struct Attempt {
+  bool dynamo;
+  int opset;
+  bool other_example = false;
+
+  bool operator==(const Attempt&) const = default;
+};
+
+bool was_made_by_dynamo(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes, [](const Node& node) {
+    return node.metadata.contains("pkg.torch.onnx.fx_node");
+  });
+}
+
+/// Quantized or halved after the export, which a new one would silently undo.
+bool is_compressed(const Graph& graph) {
+  const auto is_small = [](const auto& weight) {
+    return weight.second.type() != DType::boolean && weight.second.type() != DType::string &&
+           bits_of(weight.second.type()) <= 16 && weight.second.rank() > 1;
+  };
+  return std::ranges::any_of(graph.initializers, is_small);
+}
+
+std::vector<Attempt> attempts_for(const Bench& bench, bool has_other_example) {
+  const Model& model = bench.inquiry().model();
+  const int present = model.opsets.contains("") ? model.opsets.at("") : kLastTracingOpset;
+  const bool dynamo = was_made_by_dynamo(model.graph);
+  std::vector<Attempt> attempts;
+  const auto add = [&](bool by_dynamo, int opset, bool other_example) {
+    const Attempt attempt{
+        by_dynamo,
+        by_dynamo ? std::max(opset, kFirstDynamoOpset) : std::min(opset, kLastTracingOpset),
+        other_example};
+    if (std::ranges::count(attempts, attempt) == 0) attempts.push_back(attempt);
+  };
+  for (const bool by_dynamo : {dynamo, !dynamo}) add(by_dynamo, present, false);
+  if (has_other_example) {
+    for (const bool by_dynamo : {dynamo, !dynamo}) add(by_dynamo, present, true);
+  }
+  // What was frozen stays frozen at any opset.
+  const Cause cause = bench.finding().cause;
+  if (cause != Cause::baked_shape && cause != Cause::baked_value && cause != Cause::baked_branch) {
+    for (const bool by_dynamo : {dynamo, !dynamo})
+      add(by_dynamo, std::max(present, kLastTracingOpset), false);
+  }
+  return attempts;
+}
+
+/// Exporters take a size of 1 for a constant, and skip what it makes needless.
+std::optional<std::vector<Argument>> without_unit_sizes(const Bench& bench,
+                                                        const BoundArguments& bound) {
+  std::optional<std::vector<Argument>> arguments;
+  std::set<std::pair<size_t, size_t>> changed;
+  int64_t size = 2;
+  for (const DynamicAxis& axis : dynamic_axes(bench.graph(), bound)) {
+    if (axis.size > 1 || changed.contains(axis.places.front())) continue;
+    arguments = resized(arguments.value_or(bound.arguments), axis, size++, 0);
+    changed.insert(axis.places.begin(), axis.places.end());
+  }
+  return arguments;
+}
+
+std::string axis_name(const ValueInfo& input, size_t axis, const Dimension& declared) {
+  std::string name =
+      declared.symbol.empty() ? fmt::format("{}_{}", input.name, axis) : declared.symbol;
+  std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+  return std::isdigit(static_cast<unsigned char>(name[0])) != 0 ? "size_" + name : name;
+}
+
+ExportRequest request_like_file(const Bench& bench, const BoundArguments& bound) {
+  ExportRequest request;
+  for (const Argument& argument : bound.arguments) request.input_names.push_back(argument.name);
+  request.dynamic_axes.resize(bound.arguments.size());
+  for (size_t i = 0; i < bench.graph().inputs.size(); ++i) {
+    const ValueInfo& input = bench.graph().inputs[i];
+    const std::optional<size_t> argument = bound.binding.partners[i];
+    if (!argument) continue;
+    request.input_names[*argument] = input.name;
+    const std::vector<Dimension> axes = input.shape.value_or(std::vector<Dimension>{});
+    for (size_t axis = 0; axis < axes.size(); ++axis) {
+      if (!axes[axis].fixed())
+        request.dynamic_axes[*argument][static_cast<int>(axis)] =
+            axis_name(input, axis, axes[axis]);
+    }
+  }
+  const Trial& trial = bench.trial();
+  for (size_t i = 0; trial.source && i < trial.source->outputs.size(); ++i) {
+    const auto output = std::ranges::find(trial.partners, std::optional(i));
+    request.output_names.push_back(
+        output == trial.partners.end()
+            ? fmt::format("unused_output_{}", i)
+            : trial.expected.outputs[output - trial.partners.begin()].name);
+  }
+  return request;
+}
+
+/// Those of `found` that `wanted` names, in its order.
+std::vector<ValueInfo> arranged(const std::vector<ValueInfo>& found,
+                                const std::vector<ValueInfo>& wanted) {
+  std::vector<ValueInfo> values;
+  for (const ValueInfo& value : wanted) {
+    const auto same = std::ranges::find(found, value.name, &ValueInfo::name);
+    if (same != found.end()) values.push_back(*same);
+  }
+  return values;
+}
+
+}  // namespace
+
+bool export_again(Bench& bench) {
+  Investigation& inquiry = bench.inquiry();
+  Source* source = inquiry.source();
+  if (source == nullptr) return false;
+  const BoundArguments bound = bench.bound();
+  const auto other_example = without_unit_sizes(bench, bound);
+  ExportRequest request = request_like_file(bench, bound);
+  for (const Attempt& attempt : attempts_for(bench, other_example.has_value())) {
+    const std::string change =
+        fmt::format("exported the model again in eval mode, with dynamo={} and opset_version={}{}",
+                    attempt.dynamo ? "True" : "False", attempt.opset,
+                    attempt.other_example ? ", on an example with no dynamic size of 1" : "");
+    show_progress("exporting the model again");
+    request.path = inquiry.scratch().fresh(".onnx");
+    request.dynamo = attempt.dynamo;
+    request.opset = attempt.opset;
+    request.example = attempt.other_example ? other_example.value() : bound.arguments;
+    if (const std::optional<std::string> failure = source->export_again(request)) {
+      bench.setbacks.push_back(change + ": " + failure->substr(0, failure->find('\n')));
+      continue;
+    }
+    Model model = load_model(request.path);
+    if (is_compressed(bench.graph()) && !is_compressed(model.graph)) {
+      bench.advice.emplace_back(
+          "a new export would lose the file's smaller number format: export "
+          "again, and convert or quantize as before");
+      return false;
+    }
+    model.graph.inputs = arranged(model.graph.inputs, bench.graph().inputs);
+    model.graph.outputs = arranged(model.graph.outputs, bench.graph().outputs);
+    remove_unused(model.graph);
+    model.metadata.insert(inquiry.model().metadata.begin(), inquiry.model().metadata.end());
+    if (bench.offer({.model = std::move(model),
+                     .wording = {.change = change},
+                     .kind = Candidate::Kind::exported}))
+      return true;
+  }
+  return false;
+}
+
+}  // namespace onnxwhy

@@ -1,0 +1,72 @@
+#include "repair/remedies/remedies.h"
+
+#include <array>
+
+#include "report/wording.h"
+
+namespace onnxwhy {
+namespace {
+
+template <Cause... causes>
+bool caused_by(const Finding& finding) {
+  return ((finding.cause == causes) || ...);
+}
+
+bool in_runtime(const Finding& finding) { return stage_of(finding) == Stage::runtime; }
+bool in_export(const Finding& finding) { return stage_of(finding) == Stage::exporting; }
+
+/// A tie has no right answer for better arithmetic to find.
+bool in_arithmetic(const Finding& finding) {
+  return in_runtime(finding) ||
+         (stage_of(finding) == Stage::numerics && finding.cause != Cause::tie_flip);
+}
+
+bool in_formula(const Finding& finding) {
+  return in_arithmetic(finding) || finding.cause == Cause::op_semantics;
+}
+
+bool in_sampling(const Finding& finding) {
+  return in_runtime(finding) || finding.cause == Cause::tie_flip;
+}
+
+bool file_is_training(const Finding& finding) {
+  const auto side = finding.details.find("side");
+  return finding.cause == Cause::train_mode && side != finding.details.end() &&
+         side->second == std::vector<std::string>{"file"};
+}
+
+bool export_may_differ(const Finding& finding) {
+  return in_export(finding) || in_runtime(finding) || file_is_training(finding) ||
+         finding.cause == Cause::weights_differ;
+}
+
+bool offer_held_back(Bench& bench) { return bench.offer_held_back(); }
+
+constexpr auto kRemedies = std::to_array<Remedy>({
+    {"rebind", caused_by<Cause::input_binding, Cause::output_binding>, rebind},
+    {"eval-mode", file_is_training, eval_mode},
+    {"unsigned-weights", caused_by<Cause::int8_saturation>, unsigned_weights},
+    {"leave-in-float", caused_by<Cause::quant_loss>, leave_in_float},
+    {"thaw-reshape", in_export, thaw_reshape},
+    {"restore-constant", caused_by<Cause::op_semantics>, restore_constant},
+    // These come before the barrier, since they remove the sensitivity and not only the symptom.
+    {"pivot", in_arithmetic, pivot},
+    {"stable-form", in_formula, stable_form},
+    {"commute", in_runtime, commute},
+    {"explicit-pads", in_runtime, explicit_pads},
+    {"barrier", in_runtime, barrier},
+    {"resize-as-gathers", in_sampling, resize_as_gathers},
+    {"pool-as-sums", in_runtime, pool_as_sums},
+    {"split-transpose", in_runtime, split_transpose},
+    {"decompose", in_arithmetic, decompose},
+    {"widen", in_arithmetic, widen},
+    // Nothing cured the outputs alone, so there may be several faults, to be taken in turn.
+    {"in-turn", in_formula, offer_held_back},
+    {"export-again", export_may_differ, export_again},
+});
+
+}  // namespace
+
+std::span<const Remedy> remedies() { return kRemedies; }
+
+}  // namespace onnxwhy
