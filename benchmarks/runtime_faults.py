@@ -1,6 +1,7 @@
 """How well faults planted in a runtime that is known only as a function are located."""
 
 import argparse
+import json
 import random
 import tempfile
 import warnings
@@ -14,6 +15,7 @@ import onnx
 import onnxruntime
 import torch
 import transformers
+from _architectures import NAMES, exported
 from models import OPSET, FirstOutput
 from onnx import helper, numpy_helper
 
@@ -21,36 +23,19 @@ import onnxwhy
 
 Feeds = dict[str, Any]
 
-TEXT = {
-    "vocab_size": 100,
-    "hidden_size": 32,
-    "num_hidden_layers": 2,
-    "num_attention_heads": 2,
-    "intermediate_size": 64,
-}
-ARCHITECTURES = {
-    "bert": TEXT,
-    "llama": {**TEXT, "use_cache": False},
-    "vit": {**TEXT, "image_size": 32, "patch_size": 8},
-    "resnet": {"embedding_size": 16, "hidden_sizes": [16, 32], "depths": [2, 2]},
-    "mobilenet_v2": {"depth_multiplier": 0.25, "tf_padding": False, "initializer_range": 0.3},
-}
 FAULTS = ("scaled by 1.01", "scaled by 1.001", "one element", "offset by 1%")
 
 
-def export(name: str, folder: Path) -> tuple[Path, Feeds]:
-    torch.manual_seed(0)
+def full_size(name: str, x: torch.Tensor, folder: Path) -> Path:
     library: Any = transformers
-    config = library.AutoConfig.for_model(name, **ARCHITECTURES[name])
-    model = FirstOutput(library.AutoModel.from_config(config)).eval()
-    x = torch.randint(100, (1, 12)) if name in ("bert", "llama") else torch.randn(1, 3, 32, 32)
+    config = library.AutoConfig.for_model(name)
+    # The fused attention is exported with an IsNaN, which MNN lacks.
+    model = FirstOutput(library.AutoModel.from_config(config, attn_implementation="eager")).eval()
     path = folder / f"{name}.onnx"
     with warnings.catch_warnings(), torch.no_grad():
         warnings.simplefilter("ignore")
-        torch.onnx.export(
-            model, (x,), str(path), input_names=["x"], opset_version=OPSET, dynamo=False
-        )
-    return path, {"x": x.numpy()}
+        torch.onnx.export(model, (x,), path, input_names=["x"], opset_version=OPSET, dynamo=False)
+    return path
 
 
 def run(model: onnx.ModelProto, feeds: Feeds) -> list[Any]:
@@ -126,11 +111,13 @@ def plant(fault: str, name: str, y: Any, rng: random.Random) -> Planted:
     return Planted(named(name), float(fault.rsplit(maxsplit=1)[-1]))
 
 
-def random_nodes(folder: Path, count: int) -> None:
+def random_nodes(count: int) -> None:
     print("architecture  nodes  named  no effect  missed  runs of the runtime (median)")
     rng = random.Random(0)
-    for name in ARCHITECTURES:
-        path, feeds = export(name, folder)
+    for name in NAMES:
+        _, inputs, path = exported(name, dynamo=False)
+        names = [value.name for value in onnx.load(path).graph.input]
+        feeds = {name: x.numpy() for name, x in zip(names, inputs, strict=False)}
         results = float_results(path, feeds)
         healthy = run(onnx.load(path), feeds)[0]
         found, idle, runs = 0, 0, []
@@ -183,16 +170,39 @@ def fused_pairs(folder: Path, count: int) -> None:
         print(f"{length:5}{found:10} of {count}{most:6}", flush=True)
 
 
+def healthy_models(folder: Path, runtimes: list[str]) -> None:
+    """ResNet-50 and DistilBERT at their full size, with every node checked."""
+    torch.manual_seed(0)
+    examples = {"resnet": torch.randn(1, 3, 224, 224), "distilbert": torch.randint(999, (1, 128))}
+    for name, x in examples.items():
+        path, feeds = full_size(name, x, folder), {"x": x.numpy()}
+        for runtime in runtimes:
+            report = onnxwhy.check(path, feeds, runtime=runtime, probes=False, all_layers=True)
+            layers = json.loads(report.to_json())["layers"]
+            worst = max((layer["runtime_error"] or 0 for layer in layers), default=0)
+            print(
+                f"{name} on {runtime}: {report.verdict}; worst node at {worst:.2f} of the limit",
+                flush=True,
+            )
+            for finding in report.findings:
+                print(f"  {finding.cause}: {finding.summary}; {finding.confirmed}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--nodes", type=int, default=20, help="faults for each architecture")
+    parser.add_argument("--nodes", type=int, default=8, help="faults for each architecture")
     parser.add_argument("--pairs", type=int, default=3, help="fused pairs for each size of graph")
+    parser.add_argument(
+        "--healthy", nargs="+", metavar="RUNTIME", help="also look for false alarms"
+    )
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if arguments.nodes:
-            random_nodes(Path(folder), arguments.nodes)
+            random_nodes(arguments.nodes)
         if arguments.pairs:
             fused_pairs(Path(folder), arguments.pairs)
+        if arguments.healthy:
+            healthy_models(Path(folder), arguments.healthy)
 
 
 if __name__ == "__main__":

@@ -157,8 +157,10 @@ class Checker {
     // A value taken from the runtime hides what went wrong before it.
     const bool borrowed = !report_.unchecked.empty();
     const bool explained = verdict_of(findings) == Verdict::mismatch;
+    // In a runtime that we do not know, a wrong node may happen not to reach these outputs.
+    const bool unknown = yours && !explained && !inquiry_.runtime().tunable();
     NodeCheck nodes;
-    if ((seen && !explained) || thorough || borrowed ||
+    if ((seen && !explained) || thorough || borrowed || unknown ||
         trial.runtime_fit.excess > (explained ? 1 : suspicious)) {
       if (trial.runtime.ok() && trial.expected.complete()) nodes = check_nodes(inquiry_, trial);
       append(findings, diagnose_runtime(inquiry_, trial, nodes));

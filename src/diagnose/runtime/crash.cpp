@@ -91,17 +91,20 @@ Blames locate(Cuts& cuts, const Symptom& symptom) {
   const auto shows = [&](const Specimen& specimen) {
     return symptom.shows_in(observe(inquiry, specimen));
   };
+  const bool lacking = mentions(failure.message, kLacking);
+  if ((failure.status == Status::refused || failure.status == Status::raised) &&
+      (lacking || mentions(failure.message, kInvalid))) {
+    // It may be an optimizer that wrote the node which the runtime lacks, or the invalid graph.
+    if (!inquiry.runtime().tunable() ||
+        !inquiry.run_file(cuts.trial().example.feeds, kUnoptimized).ok()) {
+      return unchecked(lacking ? "it lacks something that the file uses"
+                               : "it turns the file or the input down as invalid");
+    }
+  }
   if (cuts.all().empty() || !shows(cuts.part(cuts.all())))
     return unchecked("it fails on the file, but not in the same way on a copy of its graph");
 
-  // An optimizer may write a node that the runtime lacks, or a graph that it finds invalid.
   if (Blames blames = blame_optimizers(cuts, cuts.all(), symptom); !blames.empty()) return blames;
-  if (failure.status == Status::refused || failure.status == Status::raised) {
-    if (mentions(failure.message, kLacking))
-      return unchecked("it lacks something that the file uses");
-    if (mentions(failure.message, kInvalid))
-      return unchecked("it turns the file or the input down as invalid");
-  }
   const Indices group = cuts.smallest_group(cuts.all(), shows);
   if (group == Indices{cuts.all()[0]} && symptom.shows_in({.result = run_trivial(inquiry, {})}))
     return unchecked("it fails on a trivial graph too");
