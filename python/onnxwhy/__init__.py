@@ -5,7 +5,7 @@ Names are imported on first use, so that the console launcher starts without Num
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ._api import assert_match, check
+    from ._api import assert_match, check, record
     from ._errors import Error
     from ._fix import Fix, fix
     from ._reduce import Reduction, reduce
@@ -21,6 +21,7 @@ __all__ = [
     "assert_match",
     "check",
     "fix",
+    "record",
     "reduce",
 ]
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from ._command import run_command
@@ -76,3 +78,26 @@ def assert_match(onnx: Any, inputs: Any = None, **options: Any) -> Report:
         vars(failure)["report"] = report
         raise failure
     return report
+
+
+def record(
+    onnx: Any,
+    inputs: Any = None,
+    *,
+    output: StrPath,
+    model: Any = None,
+    runtime: StrPath | RuntimeFunction = "onnxruntime",
+    all_layers: bool = False,
+    **flags: Any,
+) -> Path:
+    """Saves one run, for `check(..., against=output)` on another machine, and returns its path.
+
+    The arguments are those of `check`. With a `model`, the recording has its every tensor, weights
+    included; with `all_layers`, the runtime's too. What could not be recorded gives a warning.
+    """
+    flags.update(output=output, all_layers=all_layers)
+    results, _ = run_command("record", onnx, inputs, model, runtime, flags)
+    for line in results["text"].splitlines():
+        if line.startswith("warning: "):
+            warnings.warn(f"{os.fspath(output)}: {line.removeprefix('warning: ')}", stacklevel=2)
+    return Path(output)

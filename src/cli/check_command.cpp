@@ -8,7 +8,7 @@ Action declare(Arguments& arguments) {
   declare_check_flags(arguments, *flags);
   return [flags] {
     CheckSession session(*flags);
-    const Report report = check(session.inquiry(), session.inputs()).report;
+    const Report report = session.check().report;
     session.publish(report);
     return exit_code(report);
   };
@@ -22,6 +22,7 @@ Command check_command() {
           .examples =
               "  onnxwhy check model.onnx --model net.py:build\n"
               "  onnxwhy check model.onnx --inputs inputs.npz --all-layers --html report.html\n"
+              "  onnxwhy check simplified.onnx --against model.onnx\n"
               "  onnxwhy check model.onnx --runtime run.py:run_with_tensorrt --atol 1e-4",
           .declare = declare};
 }

@@ -11,6 +11,7 @@
 #include "support/parallel.h"
 #include "support/progress.h"
 #include "tensor/files/npz.h"
+#include "witness/recording/recording.h"
 
 namespace onnxwhy {
 namespace {
@@ -38,6 +39,17 @@ std::pair<int, int> descriptors_in(const std::string& text) {
   if (comma == end || std::from_chars(comma + 1, end, ends.second).ptr != end)
     fail("--caller: expected READ,WRITE, found `{}`", text);
   return ends;
+}
+
+std::unique_ptr<Against> open_against(const CheckFlags& flags, const Model& model,
+                                      bool has_source) {
+  if (is_recording(map_file(flags.against)))
+    return against_recording(flags.against, flags.onnx, model);
+  if (has_source) {
+    fail("--model and --against {} both say what the file should compute; give only one of them",
+         flags.against);
+  }
+  return against_file(flags.against, flags.onnx);
 }
 
 bool wants_color() {
@@ -77,6 +89,8 @@ void declare_check_flags(Arguments& arguments, CheckFlags& flags) {
   arguments.option("--model", flags.witnesses.model, "net.py:build",
                    "The PyTorch model: a module, or a function that returns one or (model, "
                    "inputs); or a .pt2 or TorchScript file");
+  arguments.option("--against", flags.against, "OTHER.onnx|RECORDING",
+                   "Another file that should compute the same, or what `onnxwhy record` wrote");
   declare_input_flags(arguments, flags.inputs);
 
   arguments.group("Judging");
@@ -97,6 +111,12 @@ void declare_check_flags(Arguments& arguments, CheckFlags& flags) {
   arguments.option("--example", flags.examples, "FILE|FOLDER", "One more input to check");
   arguments.option("--probe-seconds", flags.check.probe_seconds,
                    "How long to probe at most (default 30)");
+
+  arguments.group("Decoding");
+  arguments.option("--steps", flags.decoding.steps,
+                   "Check this many steps, each fed the outputs of the one before");
+  arguments.option("--feed", flags.decoding.feeds, "OUTPUT=INPUT",
+                   "An output that is an input of the next step; key/value caches need none");
 
   arguments.group("Runtime");
   arguments.option("--runtime", flags.witnesses.runtime, "NAME|LIBRARY|run.py:function",
@@ -139,12 +159,18 @@ CheckSession::CheckSession(const CheckFlags& flags)
   if (flags.threads > 0) set_thread_count(static_cast<int>(flags.threads));
   show_progress("reading " + flags.onnx);
   Model model = load_model(flags.onnx);
+  if (!flags.against.empty()) against_ = open_against(flags, model, witnesses_.source() != nullptr);
 
   show_progress("starting the workers");
   std::optional<std::vector<Argument>> example =
       flags.inputs.files.empty() ? witnesses_.example() : std::nullopt;
+  const bool steered =
+      !flags.inputs.files.empty() || !flags.inputs.shapes.empty() || !flags.inputs.ranges.empty();
+  std::optional<UserInput> recorded = against_ && !steered ? against_->input() : std::nullopt;
   if (example) {
     inputs_.push_back({.given = {.arguments = std::move(*example)}, .for_model = true});
+  } else if (recorded) {
+    inputs_.push_back(std::move(*recorded));
   } else {
     inputs_.push_back({.given = obtain_inputs(model.graph, flags.inputs)});
   }
@@ -157,12 +183,24 @@ CheckSession::CheckSession(const CheckFlags& flags)
   CheckOptions options = flags.check;
   options.probes = !flags.no_probes;
   options.seed = flags.inputs.seed;
+  Source* source =
+      against_ ? against_->source(witnesses_.source(), inputs_.front()) : witnesses_.source();
   inquiry_ = std::make_unique<Investigation>(std::move(model), flags.onnx, witnesses_.runtime(),
-                                             witnesses_.source(), std::move(options));
+                                             source, std::move(options));
+}
+
+Checked CheckSession::check() {
+  const Check run = [&](Investigation& inquiry, const std::vector<UserInput>& inputs) {
+    if (!flags_.decoding.wanted()) return onnxwhy::check(inquiry, inputs);
+    if (inputs.size() > 1) fail("--steps starts from one input, so it cannot go with --example");
+    return decode(inquiry, inputs.front(), flags_.decoding);
+  };
+  return against_ ? against_->around(run, *inquiry_, inputs_) : run(*inquiry_, inputs_);
 }
 
 void CheckSession::protect_inputs_from(const std::string& path) const {
   for (const UserInput& input : inputs_) refuse_to_overwrite(path, flags_.onnx, input.given);
+  if (against_) refuse_to_overwrite(path, flags_.against, {});
 }
 
 void CheckSession::publish(const Report& report, const std::string& more_text,

@@ -5,7 +5,8 @@
 #include <string>
 
 #include "cli/command.h"
-#include "diagnose/check.h"
+#include "diagnose/against/against.h"
+#include "diagnose/decode.h"
 #include "witness/connect.h"
 
 namespace onnxwhy {
@@ -17,6 +18,8 @@ struct CheckFlags {
   std::vector<std::string> examples;
   CheckOptions check;
   bool no_probes = false;
+  std::string against;
+  DecodeOptions decoding;
 
   WitnessOptions witnesses;
   std::vector<std::string> providers;
@@ -46,6 +49,9 @@ class CheckSession {
   Investigation& inquiry() { return *inquiry_; }
   const std::vector<UserInput>& inputs() const { return inputs_; }
 
+  /// The check that the flags ask for, with --against and --steps.
+  Checked check();
+
   /// Throws if writing `path` would replace the model or one of the inputs.
   void protect_inputs_from(const std::string& path) const;
   /// Writes the files that were asked for, and shows the report, or hands it to the caller.
@@ -56,6 +62,7 @@ class CheckSession {
  private:
   const CheckFlags& flags_;
   Witnesses witnesses_;
+  std::unique_ptr<Against> against_;
   std::unique_ptr<Investigation> inquiry_;
   std::vector<UserInput> inputs_;
 };

@@ -10,6 +10,8 @@
 #include "tensor/files/convert.h"
 #include "witness/inputs/pairing.h"
 #include "witness/inputs/steering.h"
+#include "witness/recording/compare.h"
+#include "witness/recording/recording.h"
 
 namespace onnxwhy {
 namespace {
@@ -29,7 +31,7 @@ struct DiffOptions {
 };
 
 struct Compared {
-  const TensorPair& pair;
+  const PairedTensors& pair;
   Closeness closeness;
 };
 
@@ -57,7 +59,7 @@ void print_line(std::string_view label, const std::string& text) {
   fmt::print("  {:<20}{}\n", label, printable(text));
 }
 
-void print_figures(const TensorPair& pair, const Closeness& closeness) {
+void print_figures(const PairedTensors& pair, const Closeness& closeness) {
   const Difference& difference = closeness.difference;
   if (difference.max_abs > 0) {
     double first = 0;
@@ -129,11 +131,42 @@ Json to_json(const Compared& compared) {
   return json;
 }
 
-std::string json_text(const PairedFiles& files, const std::vector<Compared>& results, bool close) {
+/// What two recordings tell beyond their outputs.
+struct Circumstances {
+  std::vector<InputDifference> inputs;
+  std::vector<std::string> notes;
+};
+
+Circumstances compare_recordings(const DiffOptions& options) {
+  const std::optional<Recording> first = recording_at(options.first);
+  const std::optional<Recording> second = first ? recording_at(options.second) : std::nullopt;
+  if (!first || !second) return {};
+  Circumstances found{compare_inputs(flatten(first->inputs), flatten(second->inputs)),
+                      compare_environments(first->runtime.environment, "in " + options.first,
+                                           second->runtime.environment, "in " + options.second)};
+  if (first->fingerprint != second->fingerprint)
+    found.notes.emplace_back("the recordings are of different ONNX files");
+  return found;
+}
+
+std::string summary_of(const InputDifference& input) {
+  return fmt::format("the input `{}` differs between the recordings: {}", input.name, input.how());
+}
+
+std::string json_text(const PairedFiles& files, const std::vector<Compared>& results,
+                      const std::vector<InputDifference>& inputs, bool close) {
+  Json findings = Json::array();
+  for (const InputDifference& input : inputs) {
+    findings.push_back({{"cause", "input-differs"},
+                        {"stage", "setup"},
+                        {"summary", summary_of(input)},
+                        {"nodes", Json::array({input.name})}});
+  }
   Json tensors = Json::array();
   for (const Compared& compared : results) tensors.push_back(to_json(compared));
   const Json json{{"format", 1},
                   {"verdict", close ? "match" : "mismatch"},
+                  {"findings", findings},
                   {"tensors", tensors},
                   {"only_first", files.only_first},
                   {"only_second", files.only_second},
@@ -164,21 +197,25 @@ std::optional<Tolerance> given_tolerance(const DiffOptions& options) {
 int diff_files(const DiffOptions& options) {
   const auto tolerance = given_tolerance(options);
   refuse_to_overwrite(options.json, options.first, {.files = {options.second}});
-  const PairedFiles files = pair_files(options.first, options.second, hints_of(options));
+  PairedFiles files = pair_files(options.first, options.second, hints_of(options));
+  const auto [inputs, notes] = compare_recordings(options);
+  files.notes.insert(files.notes.end(), notes.begin(), notes.end());
 
-  bool close = files.only_first.empty() && files.only_second.empty();
+  bool close = inputs.empty() && files.only_first.empty() && files.only_second.empty();
   std::vector<Compared> results;
-  for (const TensorPair& pair : files.pairs) {
+  for (const PairedTensors& pair : files.pairs) {
     const Tolerance allowed = tolerance ? *tolerance : usual_rounding(pair.first, pair.coarsest);
     results.push_back({pair, measure_closeness(pair.first, pair.second, allowed)});
     close = close && results.back().closeness.close();
   }
 
   if (options.json == "-") {
-    fmt::print("{}", json_text(files, results, close));
+    fmt::print("{}", json_text(files, results, inputs, close));
     return close ? 0 : 1;
   }
-  if (!options.json.empty()) write_file(options.json, json_text(files, results, close));
+  if (!options.json.empty()) write_file(options.json, json_text(files, results, inputs, close));
+  for (const InputDifference& input : inputs)
+    fmt::print("mismatch[input-differs]: {}\n", printable(summary_of(input)));
   for (const Compared& compared : results) print_pair(compared);
   for (const std::string& name : files.only_first) {
     fmt::print("{}: only in {}\n", printable(name), printable(options.first));

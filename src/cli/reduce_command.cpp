@@ -47,7 +47,7 @@ int run_reduce(const ReduceFlags& flags) {
   require_room_for_reduction(flags.folder);
   CheckSession session(flags.check);
   Investigation& inquiry = session.inquiry();
-  const Report report = check(inquiry, session.inputs()).report;
+  const Report report = session.check().report;
   const auto finding = std::ranges::find_if(report.findings, can_reduce);
   if (finding == report.findings.end()) {
     session.publish(report, "\nnothing to reduce: no fault of the runtime was located\n");

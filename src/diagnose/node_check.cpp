@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "diagnose/exposure.h"
 #include "diagnose/jitter.h"
 #include "support/progress.h"
 #include "tensor/statistics.h"
@@ -14,13 +15,6 @@ namespace {
 constexpr int64_t kMostExposedBytes = int64_t{384} << 20;
 constexpr size_t kMostFaultsKept = 32;
 constexpr int kNoisyRuns = 4;
-
-int64_t bytes_of(const ValueInfo& info) {
-  int64_t bytes = size_of(info.type);
-  for (const Dimension& axis : info.shape.value_or(std::vector<Dimension>{}))
-    bytes *= std::max<int64_t>(axis.size, 0);
-  return bytes;
-}
 
 /// A runtime may keep a narrow tensor in float32 and round only the copy that it shows us.
 Arithmetic with_unseen_digits(const Arithmetic& noisy, uint64_t seed) {
@@ -73,20 +67,14 @@ class NodeChecker {
   }
 
  private:
-  /// Constants are folded when the file is loaded; exposing them would copy the weights.
-  bool worth_exposing(const Node& node, const ValueInfo& info) const {
-    constexpr int64_t kMostConstantBytes = 1 << 20;
-    return info.kind == Value::Kind::tensor && !node.is("Constant") &&
-           (!inquiry_.topology().is_constant(info.name) || bytes_of(info) <= kMostConstantBytes);
-  }
-
   size_t check_part(size_t begin) {
     std::vector<ValueInfo> wanted;
     size_t end = begin;
     for (int64_t bytes = 0; end < steps_.size() && bytes < kMostExposedBytes; ++end) {
       for (const std::string& name : steps_[end].node->outputs) {
         const auto info = trial_.results.find(name);
-        if (info == trial_.results.end() || !worth_exposing(*steps_[end].node, info->second))
+        if (info == trial_.results.end() ||
+            !worth_exposing(inquiry_, *steps_[end].node, info->second))
           continue;
         bytes += bytes_of(info->second);
         // A faulty kernel may give other sizes, and must not be stopped by our declaration.

@@ -2,7 +2,7 @@
 
 #include <cstdio>
 
-#include "diagnose/thresholds.h"
+#include "diagnose/screen.h"
 #include "support/progress.h"
 #include "support/text.h"
 #include "tensor/statistics.h"
@@ -15,8 +15,6 @@ constexpr int64_t kMostGrowth = 3;
 constexpr int64_t kLongAxis = 70;
 /// Above this many elements in the graph's tensors, a probe is costly, and fewer sizes are tried.
 constexpr int64_t kCostlyGraph = 5'000'000;
-/// Two witnesses this near each other, in roundings of the output's largest value, need no third.
-constexpr double kPlainlyEqual = 64;
 
 int64_t elements_computed(const Trial& trial) {
   int64_t total = 0;
@@ -33,17 +31,10 @@ bool is_finite(const Tensor& tensor) {
   return !is_float(tensor.type()) || summarize(tensor).nans == 0;
 }
 
-bool plainly_equal(const Tensor& expected, const Tensor& actual) {
-  const Difference gap = difference(expected, actual);
-  if (gap.identical() || !is_float(expected.type())) return gap.identical();
-  const double size = std::min(summarize(expected).largest(), kMaskMagnitude);
-  return gap.largest() <= kPlainlyEqual * unit_roundoff(DType::f32) * size;
-}
-
 /// Whether the two differ only at positions, along some axis, that `mask` pads in its first row.
 bool differ_only_in_padding(const Tensor& expected, const Tensor& actual, const Tensor& mask) {
   if (expected.shape() != actual.shape() || !is_float(expected.type()))
-    return plainly_equal(expected, actual);
+    return roundings_apart(expected, actual) <= kPlainlyEqual;
   const Elements<double> kept = mask.reals();
   const Shape strides = strides_of(expected.shape());
   for (int64_t axis = 0; axis < expected.rank(); ++axis) {
@@ -195,7 +186,7 @@ Prober::Result Prober::screen(const std::optional<Example>& example) {
   bool equal = runtime.ok();
   for (size_t i = 0; i < wanted.size() && equal; ++i) {
     equal = !wanted[i].defined() || !inquiry_.judges(base_.expected.outputs[i].name) ||
-            plainly_equal(wanted[i], found[i]);
+            roundings_apart(wanted[i], found[i]) <= kPlainlyEqual;
   }
   if (equal) return {.outcome = Outcome::agrees};
   if (runtime.ok() && is_unspecified(*example, wanted, found)) {

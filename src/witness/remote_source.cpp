@@ -111,27 +111,6 @@ Trace decode_trace(const Message& answer, const Json& json, WeightCache& cache) 
   return trace;
 }
 
-Argument decode_argument(const Message& answer, const Json& json) {
-  return {json["name"].string(), json["by_name"].boolean(), answer.tensor(json["tensor"])};
-}
-
-SourceInfo decode_info(const Message& answer) {
-  const Json& json = answer.body;
-  SourceInfo info{.name = json["name"].string(),
-                  .parameters = json["parameters"].strings(),
-                  .entry = decode_site(json["entry"]),
-                  .environment = json["environment"].string_map()};
-  for (const Json& item : json["modules"].items()) {
-    info.modules.push_back(
-        {item["name"].string(), item["type"].string(), item["training"].boolean()});
-  }
-  for (const Json& item : json["scalars"].items()) {
-    info.scalars.push_back(
-        {decode_argument(answer, item), static_cast<int>(item["tensors_before"].integer())});
-  }
-  return info;
-}
-
 Json put_arguments(Message& request, const std::vector<Argument>& arguments) {
   std::vector<Json> items;
   items.reserve(arguments.size());
@@ -151,7 +130,8 @@ class RemoteSource final : public Source {
   const SourceInfo& info() override {
     if (!info_) {
       const Message answer = worker_->open(opening_);
-      info_ = std::make_unique<SourceInfo>(worker_->decoded([&] { return decode_info(answer); }));
+      info_ = std::make_unique<SourceInfo>(
+          worker_->decoded([&] { return decode_source_info(answer); }));
     }
     return *info_;
   }
@@ -217,6 +197,27 @@ class RemoteSource final : public Source {
 };
 
 }  // namespace
+
+Argument decode_argument(const Message& answer, const Json& json) {
+  return {json["name"].string(), json["by_name"].boolean(), answer.tensor(json["tensor"])};
+}
+
+SourceInfo decode_source_info(const Message& answer) {
+  const Json& json = answer.body;
+  SourceInfo info{.name = json["name"].string(),
+                  .parameters = json["parameters"].strings(),
+                  .entry = decode_site(json["entry"]),
+                  .environment = json["environment"].string_map()};
+  for (const Json& item : json["modules"].items()) {
+    info.modules.push_back(
+        {item["name"].string(), item["type"].string(), item["training"].boolean()});
+  }
+  for (const Json& item : json["scalars"].items()) {
+    info.scalars.push_back(
+        {decode_argument(answer, item), static_cast<int>(item["tensors_before"].integer())});
+  }
+  return info;
+}
 
 SourceResult decode_source_result(const Message& answer, WeightCache& cache) {
   const Json& json = answer.body;

@@ -19,6 +19,10 @@ std::unique_ptr<Source> remote_source(std::shared_ptr<Worker> worker, Json openi
 /// The inputs that `worker` holds, if any.
 std::optional<std::vector<Argument>> remote_example(Worker& worker);
 
+Argument decode_argument(const Message& answer, const Json& json);
+/// Decodes an answer to `open_source`.
+SourceInfo decode_source_info(const Message& answer);
+
 /// Decodes an answer to `run_source`, and checks every index in its trace. Throws a ProtocolError.
 SourceResult decode_source_result(const Message& answer, WeightCache& cache);
 

@@ -12,6 +12,7 @@
 #include "tensor/files/torch_file.h"
 #include "tensor/files/unicode.h"
 #include "tensor/files/zip_archive.h"
+#include "witness/recording/recording.h"
 
 namespace onnxwhy {
 namespace {
@@ -88,8 +89,15 @@ std::string extension_of(const std::string& path) {
 
 }  // namespace
 
+SavedTensors as_saved(const NamedTensors& tensors) {
+  SavedTensors saved;
+  for (const auto& [name, tensor] : tensors) saved.tensors.push_back({name, tensor});
+  return saved;
+}
+
 SavedTensors parse_data_file(const Bytes& bytes, std::string_view extension) {
   if (bytes.data.empty()) fail("the file is empty");
+  if (is_recording(bytes)) return as_saved(flatten(parse_recording(bytes).inputs));
   if (is_npy(bytes)) return {{parse_npy(bytes)}};
   if (is_legacy_torch_file(bytes) || is_torch_archive(bytes)) return parse_torch_file(bytes);
   if (is_zip(bytes)) return parse_npz(bytes);

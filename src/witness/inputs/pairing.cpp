@@ -6,6 +6,7 @@
 #include "tensor/files/convert.h"
 #include "witness/inputs/data_file.h"
 #include "witness/inputs/fit.h"
+#include "witness/recording/recording.h"
 
 namespace onnxwhy {
 namespace {
@@ -24,7 +25,10 @@ SavedTensors read_outputs(const std::string& path) {
     if (access(file.c_str(), F_OK) != 0) break;
     outputs.tensors.push_back(read_data_file(file).tensors.at(0));
   }
-  if (outputs.tensors.empty()) outputs = read_data_file(path);
+  if (outputs.tensors.empty()) {
+    outputs = is_recording(map_file(path)) ? as_saved(outputs_of(load_recording(path)))
+                                           : read_data_file(path);
+  }
   if (outputs.tensors.empty()) fail("{}: expected tensors, found none", path);
   return outputs;
 }
@@ -86,10 +90,10 @@ DType computed_in(const SavedTensor& saved, const Tensor& tensor, const PairingH
   return unsaid && tensor.type() == DType::f64 ? DType::f32 : tensor.type();
 }
 
-TensorPair make_pair_of(std::string name, const Side& first, const Side& second,
-                        const PairingHints& hints, std::vector<std::string>& notes) {
-  TensorPair pair{std::move(name), complete(first, second.saved, hints, notes),
-                  complete(second, first.saved, hints, notes)};
+PairedTensors make_pair_of(std::string name, const Side& first, const Side& second,
+                           const PairingHints& hints, std::vector<std::string>& notes) {
+  PairedTensors pair{std::move(name), complete(first, second.saved, hints, notes),
+                     complete(second, first.saved, hints, notes)};
   const DType one = computed_in(first.saved, pair.first, hints);
   const DType other = computed_in(second.saved, pair.second, hints);
   pair.coarsest = unit_roundoff(one) >= unit_roundoff(other) ? one : other;

@@ -8,7 +8,7 @@
 
 namespace onnxwhy {
 
-struct TensorPair {
+struct PairedTensors {
   std::string name;
   Tensor first;
   Tensor second;
@@ -16,7 +16,7 @@ struct TensorPair {
 };
 
 struct PairedFiles {
-  std::vector<TensorPair> pairs;
+  std::vector<PairedTensors> pairs;
   std::vector<std::string> only_first;
   std::vector<std::string> only_second;
   std::vector<std::string> notes;

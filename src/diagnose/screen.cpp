@@ -1,0 +1,19 @@
+#include "diagnose/screen.h"
+
+#include <limits>
+
+#include "diagnose/thresholds.h"
+#include "tensor/statistics.h"
+
+namespace onnxwhy {
+
+double roundings_apart(const Tensor& expected, const Tensor& actual) {
+  const Difference gap = difference(expected, actual);
+  if (gap.identical()) return 0;
+  const double size =
+      is_float(expected.type()) ? std::min(summarize(expected).largest(), kMaskMagnitude) : 0;
+  return size > 0 ? gap.largest() / (unit_roundoff(DType::f32) * size)
+                  : std::numeric_limits<double>::infinity();
+}
+
+}  // namespace onnxwhy
