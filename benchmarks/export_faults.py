@@ -170,9 +170,8 @@ def main() -> None:
                 tally["one finding"] += len(report.findings) == 1
                 causes = [finding.cause for finding in report.findings]
                 if node.output[0] not in blamed or causes != ["op-semantics"]:
-                    print(
-                        f"{name}, dynamo={dynamo}: {node.op_type} `{node.output[0]}` gave {causes} at {blamed}"
-                    )
+                    planted = f"{name}, dynamo={dynamo}: {node.op_type} `{node.output[0]}`"
+                    print(f"{planted} gave {causes} at {blamed}")
                     print(f"{report}\n" if options.verbose else "", end="", flush=True)
     faults = max(tally["faults"], 1)
     print(f"{tally['false alarms']} false alarms on {tally['healthy']} unchanged files, probes on")

@@ -50,7 +50,7 @@ def onnx_reference_time(case: models.Exported, options: argparse.Namespace) -> s
         evaluator = ReferenceEvaluator(str(case.onnx_path))
         feeds = {"x": case.inputs[0].numpy()}
         return f"{best_time(lambda: evaluator.run(None, feeds), 1, options.clock):.3f} s"
-    except Exception as error:  # noqa: BLE001 - its operators raise whatever NumPy does
+    except Exception as error:
         return f"fails ({type(error).__name__})"
 
 

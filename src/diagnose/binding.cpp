@@ -28,13 +28,28 @@ Binding bind_names(const Graph& graph, const std::vector<std::string>& offered, 
   return binding;
 }
 
+/// Python hands a list over item by item, as `name.0`, `name.1`...
+GivenInputs with_sequences(const Graph& graph, GivenInputs given) {
+  for (const ValueInfo& input : graph.inputs) {
+    if (input.kind != Value::Kind::sequence) continue;
+    Values items;
+    std::erase_if(given.arguments, [&](const Argument& argument) {
+      const bool is_item = argument.name == fmt::format("{}.{}", input.name, items.size());
+      if (is_item) items.emplace_back(argument.tensor);
+      return is_item;
+    });
+    if (!items.empty()) given.containers[input.name] = Value::sequence(std::move(items));
+  }
+  return given;
+}
+
 /// Tensors that were laid out for the file: the model gets them in the file's order, under the
 /// file's names where it has parameters of those names.
 BoundArguments from_feeds(Investigation& inquiry, const GivenInputs& given) {
   std::vector<std::string> notes = given.notes;
   Feeds feeds;
   try {
-    feeds = bind_inputs(inquiry.graph(), given, notes);
+    feeds = bind_inputs(inquiry.graph(), with_sequences(inquiry.graph(), given), notes);
   } catch (const Error& error) {
     fail("{}: {}", given.files.empty() ? inquiry.path() : join(given.files, ", "), error.what());
   }

@@ -235,6 +235,9 @@ class Checker {
       if (!inconclusive_) inconclusive_ = fmt::format("{} could not be run", what);
     };
     const bool vouched_for = trial.source && trial.source->ok() && trial.source_fit.ok();
+    if (auto missing = inquiry_.runtime().environment().extract("missing_provider")) {
+      gap(fmt::format("the provider `{}`", missing.mapped()), "this ONNX Runtime does not have it");
+    }
     if (!trial.expected.complete()) gap("the file", trial.expected.failures.front().message);
     if (!trial.runtime.ok()) gap(inquiry_.runtime().name(), trial.runtime.message);
     if (trial.source && !trial.source->ok()) {

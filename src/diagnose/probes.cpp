@@ -1,6 +1,6 @@
 #include "diagnose/probes.h"
 
-#include <cstdio>
+#include <charconv>
 
 #include "diagnose/screen.h"
 #include "support/progress.h"
@@ -13,6 +13,8 @@ namespace {
 /// A probe may be this many times the user's input; one of a few elements may grow to `kLongAxis`.
 constexpr int64_t kMostGrowth = 3;
 constexpr int64_t kLongAxis = 70;
+/// An upper bound such as 1000000 means "no limit", and is not a size to try.
+constexpr int64_t kLargestBoundTried = 8192;
 /// Above this many elements in the graph's tensors, a probe is costly, and fewer sizes are tried.
 constexpr int64_t kCostlyGraph = 5'000'000;
 
@@ -81,13 +83,13 @@ Prober::Prober(Investigation& inquiry, BoundArguments bound, const Trial& base)
   }
   for (const std::string& text : inquiry.options().axes) {
     const size_t equals = text.rfind('=');
-    long long low = 0;
-    long long high = 0;
-    int used = 0;
-    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the width bounds each number
-    if (equals == std::string::npos ||
-        std::sscanf(&text[equals + 1], "%9lld,%9lld%n", &low, &high, &used) != 2 ||
-        equals + 1 + used != text.size() || low < 0 || high < low) {
+    int64_t low = -1;
+    int64_t high = -1;
+    const char* end = text.data() + text.size();
+    const char* comma =
+        equals == std::string::npos ? end : std::from_chars(&text[equals + 1], end, low).ptr;
+    if (comma == end || *comma != ',' || std::from_chars(comma + 1, end, high).ptr != end ||
+        low < 0 || high < low) {
       fail("--axis: expected AXIS=LOW,HIGH, found `{}`", text);
     }
     const std::string name = text.substr(0, equals);
@@ -127,7 +129,7 @@ std::vector<int64_t> Prober::sizes_to_try(const DynamicAxis& axis) const {
     sizes.insert(2 * size);
   }
   if (const auto bound = bounds_.find(axis.name); bound != bounds_.end())
-    sizes.insert({bound->second.first, bound->second.second});
+    sizes.insert({bound->second.first, std::min(bound->second.second, kLargestBoundTried)});
   std::erase_if(sizes, [&](int64_t other) { return other < 1 || other == size; });
   return {sizes.begin(), sizes.end()};
 }

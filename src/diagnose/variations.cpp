@@ -92,7 +92,7 @@ Tensor with_size(const Tensor& tensor, size_t axis, int64_t size, std::mt19937_6
     offsets[i] =
         (((i / inner / size * old_size) + (i / inner % size % old_size)) * inner) + (i % inner);
   }
-  const Tensor tiled = take(tensor, shape, offsets);
+  Tensor tiled = take(tensor, shape, offsets);
   // Repeated rows would hide a fault that mixes rows up, or leaves some out.
   const Kind kind = size > old_size ? kind_of(tensor) : Kind::other;
   if (kind != Kind::real && kind != Kind::index) return tiled;

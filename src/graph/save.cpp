@@ -57,7 +57,7 @@ void save_model(const Model& model, const std::string& path) {
   file.write(serialized(model, [&](const Tensor& tensor) -> std::optional<ExternalPlace> {
     if (bytes_in(tensor) < kLeastExternalBytes) return std::nullopt;
     const Bytes raw = raw_data_of(tensor);
-    const ExternalPlace place{file_name(data_path), offset, std::ssize(raw.data)};
+    ExternalPlace place{file_name(data_path), offset, std::ssize(raw.data)};
     const std::string padding = padding_after(place.length);
     data.write(raw.data);
     data.write(padding);

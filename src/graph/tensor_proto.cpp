@@ -176,7 +176,7 @@ Tensor TensorDecoder::decode(const onnx::SparseTensorProto& proto) {
 }
 
 Bytes raw_data_of(const Tensor& tensor) {
-  const Bytes narrow = tensor.narrowed().bytes();
+  Bytes narrow = tensor.narrowed().bytes();
   const int bits = bits_of(tensor.type());
   if (bits >= 8) return narrow;
   const Buffer<std::byte> packed(packed_size(tensor.type(), tensor.size()), std::byte{0});

@@ -126,7 +126,7 @@ std::shared_ptr<void> allocate(int64_t count, size_t element_size) {
   // Aligning by hand keeps freed blocks reusable: glibc's aligned allocation splinters them.
   const auto slack = static_cast<size_t>(kAlignment);
   size_t space = (count * element_size) + slack;
-  const std::shared_ptr<void> block(::operator new(space), [](void* p) { ::operator delete(p); });
+  std::shared_ptr<void> block(::operator new(space), [](void* p) { ::operator delete(p); });
   void* start = block.get();
   advise_huge_pages(start, space);
   return {block, std::align(slack, count * element_size, start, space)};

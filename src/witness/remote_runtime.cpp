@@ -61,6 +61,7 @@ class RemoteRuntime final : public Runtime {
             "provider `{}` is not available and was not checked: onnxruntime fell back to the next "
             "one or the CPU; it has {}",
             wanted.name, quoted_list(available)));
+        environment_.try_emplace("missing_provider", wanted.name);
         continue;
       }
       chosen.push_back({*found, wanted.options});

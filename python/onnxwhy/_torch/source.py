@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import platform
 import sys
-import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -47,6 +46,14 @@ def _eager() -> Iterator[None]:
         yield
 
 
+def _library_of(model: Model) -> dict[str, str]:
+    """The engine knows transformers' conventions, such as what padding means."""
+    homes = (type(module).__module__ for module in model.modules().values())
+    if any(home.startswith("transformers.models.") for home in homes):
+        return {"transformers": sys.modules["transformers"].__version__}
+    return {}
+
+
 class TorchSource:
     def __init__(self, model: Any, inputs: Any) -> None:
         self._model = Model(model)
@@ -72,11 +79,7 @@ class TorchSource:
                 "torch": str(torch.__version__),
                 "torch_device": str(model.device()),
                 "python": platform.python_version(),
-                **{
-                    "transformers": sys.modules["transformers"].__version__
-                    for module in model.modules().values()
-                    if type(module).__module__.startswith("transformers.models.")
-                },
+                **_library_of(model),
             },
         }
 
