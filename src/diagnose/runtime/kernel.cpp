@@ -144,6 +144,16 @@ Blame kernel_blame(Cuts& cuts, const Indices& nodes, const Observation& seen,
   return blame(cuts.graph(), nodes, std::move(finding));
 }
 
+/// One fusion is one finding, however many layers have it.
+Blame with_kin(Blame fusion, Indices kin) {
+  std::erase_if(kin, [&](size_t index) { return std::ranges::binary_search(fusion.nodes, index); });
+  if (kin.empty()) return fusion;
+  fusion.finding.notes.push_back(
+      fmt::format("the same operator is wrong in {}", counted(std::ssize(kin), "more node")));
+  fusion.nodes.insert(fusion.nodes.end(), kin.begin(), kin.end());
+  return fusion;
+}
+
 /// For a node that is wrong in the exposed file and right alone, where no optimizer can be ruled
 /// out by switching it off.
 Blame blame_in_context(Cuts& cuts, const NodeFault& fault, const Indices& nodes) {
@@ -157,7 +167,7 @@ Blame blame_in_context(Cuts& cuts, const NodeFault& fault, const Indices& nodes)
   if (shows(cuts.part(near))) {
     const Indices group = cuts.smallest_group(near, shows);
     if (std::ranges::binary_search(group, fault.index)) {
-      if (auto fusion = blame_fusion(cuts, group, symptom)) return *fusion;
+      if (auto fusion = blame_fusion(cuts, group, symptom)) return with_kin(*fusion, nodes);
     }
   }
   const Observation seen{.fit = fault.fit, .worst = tensors_of_fault(cuts, fault)};

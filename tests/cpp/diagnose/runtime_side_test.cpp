@@ -187,6 +187,19 @@ TEST(Optimizer, APassWithNoNameGetsItsLevel) {
   EXPECT_EQ(diagnosis.findings[0].details.at("safe_level"), Names{"basic"});
 }
 
+TEST(Optimizer, AFusionThatSurvivesExposureInTwoLayersIsOneFinding) {
+  PlantedRuntime runtime([](const Sight& at, const Tensor& y) {
+    const auto feeds_it = [&](const Node& other) {
+      return other.is("Tanh") && other.outputs[0] == at.node.inputs[0];
+    };
+    return scaled_if(at.node.is("Sin") && std::ranges::any_of(at.graph.nodes, feeds_it), y);
+  });
+  const Diagnosis diagnosis(
+      "two (float[4] x) => (float[4] y) { a = Tanh (x) b = Sin (a) c = Tanh (b) y = Sin (c) }",
+      runtime);
+  EXPECT_EQ(outline(diagnosis), "optimizer: a b");
+}
+
 TEST(Optimizer, AFusedPairCostsRunsByTheLogarithmOfTheGraph) {
   const auto runs_for = [](int length) {
     std::string text = fmt::format("chain (float[4] t0) => (float[4] t{}) {{", length);
