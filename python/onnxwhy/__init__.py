@@ -6,6 +6,7 @@ Names are imported on first use, so that the console launcher starts without Num
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._api import assert_match, check, record
+    from ._dataset import check_dataset
     from ._errors import Error
     from ._fix import Fix, fix
     from ._reduce import Reduction, reduce
@@ -20,6 +21,7 @@ __all__ = [
     "Report",
     "assert_match",
     "check",
+    "check_dataset",
     "fix",
     "record",
     "reduce",
@@ -33,6 +35,7 @@ _HOMES = {
     "reduce": "_reduce",
     "Fix": "_fix",
     "fix": "_fix",
+    "check_dataset": "_dataset",
 }
 
 

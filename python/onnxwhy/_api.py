@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from ._command import run_command
+from ._dataset import check_dataset
+from ._errors import Error
 from ._report import Report
 from .runtimes import RuntimeFunction
 
@@ -22,6 +24,7 @@ def check(
     model: Any = None,
     runtime: StrPath | RuntimeFunction = "onnxruntime",
     against: Any = None,
+    dataset: Any = None,
     provider: str | Sequence[str] | None = None,
     atol: float | None = None,
     rtol: float | None = None,
@@ -46,6 +49,7 @@ def check(
         runtime: A name, a library's path, or a function `(onnx_path, feeds) -> outputs`, which is
             called with instrumented and cut-down files too.
         against: Another ONNX file (a path or a `ModelProto`) or a recording to compare with.
+        dataset: Many samples instead of `inputs`; see `check_dataset`, whose keywords then apply.
         provider: ONNX Runtime's execution providers, such as "cuda".
         atol: With `rtol`, the difference past which `rounding` fails.
         rtol: See `atol`.
@@ -63,6 +67,10 @@ def check(
     """
     flags.update(against=against, provider=provider, atol=atol, rtol=rtol, strict=strict)
     flags.update(probes=probes, all_layers=all_layers, json=json, html=html, junit=junit)
+    if dataset is not None:
+        if inputs is not None:
+            raise Error("a data set holds all the inputs, so it cannot go with `inputs`")
+        return check_dataset(onnx, dataset, model=model, runtime=runtime, **flags)
     return Report(*run_command("check", onnx, inputs, model, runtime, flags))
 
 

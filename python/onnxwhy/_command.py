@@ -7,7 +7,7 @@ import os
 import socket
 import subprocess
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -25,19 +25,25 @@ _PROTOBUF_LIMIT = 2**31 - 1
 
 
 def run_command(
-    command: str, onnx: Any, inputs: Any, model: Any, runtime: Any, flags: Mapping[str, Any]
+    command: str,
+    onnx: Any,
+    inputs: Any,
+    model: Any,
+    runtime: Any,
+    flags: Mapping[str, Any],
+    make_server: Callable[..., Server] = Server,
 ) -> tuple[dict[str, str], int]:
     """Returns what the engine delivered, by kind, and its exit code."""
     flags = dict(flags)
-    if _is_path(inputs):
+    if is_path(inputs):
         flags["inputs"], inputs = inputs, None
-    if _is_path(model) and inputs is None:  # live inputs cannot follow it to another process
+    if is_path(model) and inputs is None:  # live inputs cannot follow it to another process
         flags["model"], model = model, None
-    if _is_path(runtime):
+    if is_path(runtime):
         flags["runtime"], runtime = runtime, None
     elif not callable(runtime):
         raise Error(f"expected a name or a function as the runtime, not a {type(runtime).__name__}")
-    server = Server(model, inputs, runtime, in_caller=True)
+    server = make_server(model, inputs, runtime, in_caller=True)
 
     with tempfile.TemporaryDirectory(prefix="onnxwhy-") as folder:
         path = _as_file(onnx, Path(folder, "model.onnx"))
@@ -52,12 +58,12 @@ def run_command(
     return server.results, exit_code
 
 
-def _is_path(value: object) -> bool:
+def is_path(value: object) -> bool:
     return isinstance(value, (str, os.PathLike))
 
 
 def _as_file(onnx: Any, scratch: Path) -> str:
-    if _is_path(onnx):
+    if is_path(onnx):
         path = os.fsdecode(onnx)
         return os.path.join(os.curdir, path) if path.startswith("-") else path
     if hasattr(type(onnx), "model_proto"):  # an ONNXProgram
@@ -87,7 +93,7 @@ def _serve(arguments: list[str], server: Server, folder: str) -> tuple[int, str]
             [engine_path(), *arguments, f"--caller={theirs.fileno()},{theirs.fileno()}"],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
-            stderr=None if os.isatty(2) else errors,
+            stderr=None if os.isatty(2) and not server.quiet else errors,
             pass_fds=[theirs.fileno()],
             env={**engine_environment(), "TMPDIR": folder},  # gone even if the engine is killed
         )

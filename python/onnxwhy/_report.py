@@ -46,6 +46,7 @@ class Report:
         self.outputs: list[Record] = data["outputs"]
         self.unchecked: list[Record] = data["unchecked"]
         self.environment: Record = data["environment"]
+        self.dataset: Record | None = data.get("dataset")
         self.exit_code: int = exit_code
 
     def to_json(self) -> str:

@@ -26,6 +26,7 @@ class Server:
         self, model: Any = None, inputs: Any = None, runtime: Any = None, *, in_caller: bool = False
     ) -> None:
         self.results: dict[str, str] = {}
+        self.quiet = False  # whether the engine must show no progress
         self._model, self._inputs, self._function = model, inputs, runtime
         self._in_caller = in_caller
         self._source: TorchSource | None = None

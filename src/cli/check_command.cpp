@@ -1,4 +1,5 @@
 #include "cli/check_session.h"
+#include "cli/dataset_check.h"
 
 namespace onnxwhy {
 namespace {
@@ -6,7 +7,10 @@ namespace {
 Action declare(Arguments& arguments) {
   const auto flags = std::make_shared<CheckFlags>();
   declare_check_flags(arguments, *flags);
-  return [flags] {
+  const auto dataset = std::make_shared<DatasetFlags>();
+  declare_dataset_flags(arguments, *dataset);
+  return [flags, dataset] {
+    if (const std::optional<int> code = check_dataset(*flags, *dataset)) return *code;
     CheckSession session(*flags);
     const Report report = session.check().report;
     session.publish(report);
@@ -23,6 +27,7 @@ Command check_command() {
               "  onnxwhy check model.onnx --model net.py:build\n"
               "  onnxwhy check model.onnx --inputs inputs.npz --all-layers --html report.html\n"
               "  onnxwhy check simplified.onnx --against model.onnx\n"
+              "  onnxwhy check model.onnx --model net.py:build --dataset samples\n"
               "  onnxwhy check model.onnx --runtime run.py:run_with_tensorrt --atol 1e-4",
           .declare = declare};
 }

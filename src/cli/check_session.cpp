@@ -1,12 +1,10 @@
 #include "cli/check_session.h"
 
-#include <unistd.h>
-
 #include <array>
 #include <charconv>
-#include <cstdlib>
 
 #include "cli/input_flags.h"
+#include "report/console.h"
 #include "report/render.h"
 #include "support/parallel.h"
 #include "support/progress.h"
@@ -50,14 +48,6 @@ std::unique_ptr<Against> open_against(const CheckFlags& flags, const Model& mode
          flags.against);
   }
   return against_file(flags.against, flags.onnx);
-}
-
-bool wants_color() {
-  const auto setting = [](const char* name) {
-    const char* value = std::getenv(name);
-    return std::string_view(value == nullptr ? "" : value);
-  };
-  return isatty(STDOUT_FILENO) != 0 && setting("NO_COLOR").empty() && setting("TERM") != "dumb";
 }
 
 void save_feeds(const std::string& path, const Feeds& feeds) {
@@ -189,13 +179,13 @@ CheckSession::CheckSession(const CheckFlags& flags)
                                              source, std::move(options));
 }
 
-Checked CheckSession::check() {
-  const Check run = [&](Investigation& inquiry, const std::vector<UserInput>& inputs) {
-    if (!flags_.decoding.wanted()) return onnxwhy::check(inquiry, inputs);
-    if (inputs.size() > 1) fail("--steps starts from one input, so it cannot go with --example");
-    return decode(inquiry, inputs.front(), flags_.decoding);
+Checked CheckSession::check(Investigation& inquiry, const std::vector<UserInput>& inputs) {
+  const Check run = [&](Investigation& asked, const std::vector<UserInput>& given) {
+    if (!flags_.decoding.wanted()) return onnxwhy::check(asked, given);
+    if (given.size() > 1) fail("--steps starts from one input, so it cannot go with --example");
+    return decode(asked, given.front(), flags_.decoding);
   };
-  return against_ ? against_->around(run, *inquiry_, inputs_) : run(*inquiry_, inputs_);
+  return against_ ? against_->around(run, inquiry, inputs) : run(inquiry, inputs);
 }
 
 void CheckSession::protect_inputs_from(const std::string& path) const {
@@ -206,7 +196,8 @@ void CheckSession::protect_inputs_from(const std::string& path) const {
 void CheckSession::publish(const Report& report, const std::string& more_text,
                            std::map<std::string, std::string> more_results) {
   clear_progress();
-  if (!flags_.json.empty() && flags_.json != "-") write_file(flags_.json, render_json(report));
+  if (!flags_.json.empty() && flags_.json != "-")
+    write_file(flags_.json, render_json(report, more_json_));
   if (!flags_.html.empty()) write_file(flags_.html, render_html(report));
   if (!flags_.junit.empty()) write_file(flags_.junit, render_junit(report));
   if (!flags_.node_data.empty()) write_file(flags_.node_data, render_node_data(report));
@@ -215,11 +206,11 @@ void CheckSession::publish(const Report& report, const std::string& more_text,
 
   if (witnesses_.has_caller()) {
     more_results.insert({{"text", render_terminal(report, false) + more_text},
-                         {"json", render_json(report)},
+                         {"json", render_json(report, more_json_)},
                          {"html", render_html(report)}});
     return witnesses_.deliver(more_results);
   }
-  fmt::print("{}", flags_.json == "-" ? render_json(report)
+  fmt::print("{}", flags_.json == "-" ? render_json(report, more_json_)
                                       : render_terminal(report, wants_color()) + more_text);
 }
 

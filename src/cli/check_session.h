@@ -50,10 +50,13 @@ class CheckSession {
   const std::vector<UserInput>& inputs() const { return inputs_; }
 
   /// The check that the flags ask for, with --against and --steps.
-  Checked check();
+  Checked check() { return check(*inquiry_, inputs_); }
+  Checked check(Investigation& inquiry, const std::vector<UserInput>& inputs);
 
   /// Throws if writing `path` would replace the model or one of the inputs.
   void protect_inputs_from(const std::string& path) const;
+  /// A member for the JSON report, beside those of `Report`. `value` is JSON text.
+  void add_to_json(const std::string& key, const std::string& value) { more_json_[key] = value; }
   /// Writes the files that were asked for, and shows the report, or hands it to the caller.
   /// `more_text` follows it, and `more_results` go to the caller beside it.
   void publish(const Report& report, const std::string& more_text = "",
@@ -65,6 +68,7 @@ class CheckSession {
   std::unique_ptr<Against> against_;
   std::unique_ptr<Investigation> inquiry_;
   std::vector<UserInput> inputs_;
+  std::map<std::string, std::string> more_json_;
 };
 
 }  // namespace onnxwhy

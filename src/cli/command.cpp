@@ -11,21 +11,54 @@
 namespace onnxwhy {
 namespace {
 
+/// One argument a line, as it is typed, without CLI11's types and ellipses.
+class HelpFormatter : public CLI::Formatter {
+ public:
+  HelpFormatter() {
+    enable_footer_formatting(false);
+    enable_description_formatting(false);
+    long_option_alignment_ratio(0);
+    column_width(32);
+    right_column_width(68);
+    label("POSITIONALS", "Arguments");
+    label("SUBCOMMAND", "COMMAND");
+  }
+
+  std::string make_option_opts(const CLI::Option* option) const override {
+    const bool bare = option->get_positional() || option->get_items_expected_max() == 0;
+    return bare ? "" : " " + option->get_type_name();
+  }
+  std::string make_option_name(const CLI::Option* option, bool positional) const override {
+    return positional ? option->get_type_name() : option->get_name(false, true);
+  }
+  std::string make_option_usage(const CLI::Option* option) const override {
+    return option->get_required() ? option->get_type_name() : "[" + option->get_type_name() + "]";
+  }
+  std::string make_option_desc(const CLI::Option* option) const override {
+    const std::string fallback = option->get_default_str();
+    return option->get_description() + (fallback.empty() ? "" : " (default " + fallback + ")");
+  }
+};
+
 void declare_limits(CLI::App& app) {
   const std::string group = "Limits";
   Limits& bounds = limits();
   app.add_option("--max-tensor-bytes", bounds.tensor_bytes, "The largest tensor")
       ->group(group)
+      ->type_name("N")
       ->capture_default_str();
   app.add_option("--max-expanded-bytes", bounds.expanded_bytes,
                  "The most that a data file may unfold into at over 100 times its size")
       ->group(group)
+      ->type_name("N")
       ->capture_default_str();
   app.add_option("--max-loop-iterations", bounds.loop_iterations, "The longest Loop")
       ->group(group)
+      ->type_name("N")
       ->capture_default_str();
   app.add_option("--max-nesting", bounds.nesting, "The deepest subgraph or function call")
       ->group(group)
+      ->type_name("N")
       ->capture_default_str();
 }
 
@@ -60,17 +93,43 @@ void Arguments::flag(const std::string& names, bool& value, const std::string& h
   app_->add_flag(names, value, help)->group(group_);
 }
 
+std::vector<CommandSyntax> command_syntax() {
+  std::vector<CommandSyntax> commands;
+  for (const auto describe : kCommands) {
+    const Command command = describe();
+    if (command.summary.empty()) continue;
+    CLI::App parser;
+    Arguments arguments(parser);
+    const Action owner_of_values = command.declare(arguments);
+    declare_limits(parser);
+    commands.push_back({.name = command.name, .summary = command.summary});
+    for (const CLI::Option* option : parser.get_options()) {
+      if (option->get_group().empty()) continue;
+      ArgumentSyntax argument{
+          .placeholder = option->get_items_expected_max() == 0 ? "" : option->get_type_name(),
+          .help = option->get_description()};
+      for (const std::string& name : option->get_snames()) argument.flags.push_back("-" + name);
+      for (const std::string& name : option->get_lnames()) argument.flags.push_back("--" + name);
+      commands.back().arguments.push_back(std::move(argument));
+    }
+  }
+  return commands;
+}
+
 int dispatch(int argc, char** argv) {
   CLI::App app("Why do the outputs of my ONNX file differ?", "onnxwhy");
   app.set_version_flag("--version", "onnxwhy " ONNXWHY_VERSION);
+  app.get_version_ptr()->group("Options");
+  app.get_help_ptr()->group("Options");
   app.require_subcommand(0, 1);
   app.footer("Start with:\n  onnxwhy check model.onnx --model net.py:build");
-  app.get_formatter()->enable_footer_formatting(false);
+  app.formatter(std::make_shared<HelpFormatter>());
 
   std::vector<std::pair<CLI::App*, Action>> actions;
   for (const auto describe : kCommands) {
     const Command command = describe();
     CLI::App* parser = app.add_subcommand(command.name, command.summary);
+    parser->get_help_ptr()->group("Options");
     parser->group(command.summary.empty() ? "" : "Commands");
     parser->footer(command.examples.empty() ? "" : "Examples:\n" + command.examples);
     Arguments arguments(*parser);

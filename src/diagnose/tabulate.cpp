@@ -36,6 +36,12 @@ std::map<std::string, Fit> fits_to_source(const Investigation& inquiry, const Tr
 
 }  // namespace
 
+std::optional<Agreement> decisions_of(const Tensor& expected, const Tensor& actual) {
+  // The last axis of an image or a waveform is no list of classes.
+  const bool scores = actual.rank() <= 2 || (actual.rank() == 3 && actual.dim(1) > 1);
+  return scores ? decision_agreement(expected, actual) : std::nullopt;
+}
+
 std::vector<OutputRow> output_rows(const Investigation& inquiry, const Trial& trial,
                                    Verdict verdict) {
   std::vector<OutputRow> rows;
@@ -63,9 +69,7 @@ std::vector<OutputRow> output_rows(const Investigation& inquiry, const Trial& tr
     if (source.defined() && runtime.defined())
       row.source_to_runtime = difference(source, runtime).largest();
     if (runtime.defined() && trial.baseline(i).defined()) {
-      // The last axis of an image or a waveform is no list of classes.
-      if (runtime.rank() <= 2 || (runtime.rank() == 3 && runtime.dim(1) > 1))
-        row.decisions = decision_agreement(trial.baseline(i), runtime);
+      row.decisions = decisions_of(trial.baseline(i), runtime);
       if (noticeable(trial.baseline(i), runtime) || exceeds_tolerance(inquiry.options(), trial, i))
         row.verdict = Verdict::rounding;
     }

@@ -5,6 +5,9 @@
 
 namespace onnxwhy {
 
+/// How far the decisions agree, if the output looks like scores of classes or tokens.
+std::optional<Agreement> decisions_of(const Tensor& expected, const Tensor& actual);
+
 /// The report's rows for one trial. `verdict` is what its findings say.
 std::vector<OutputRow> output_rows(const Investigation& inquiry, const Trial& trial,
                                    Verdict verdict);

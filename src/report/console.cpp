@@ -1,7 +1,10 @@
 #include "report/console.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <numeric>
 
 #include "support/text.h"
@@ -129,6 +132,14 @@ void Console::table(const std::vector<std::string>& columns,
   };
   print(headings);
   for (const auto& row : rows) print(row);
+}
+
+bool wants_color() {
+  const auto setting = [](const char* name) {
+    const char* value = std::getenv(name);
+    return std::string_view(value == nullptr ? "" : value);
+  };
+  return isatty(STDOUT_FILENO) != 0 && setting("NO_COLOR").empty() && setting("TERM") != "dumb";
 }
 
 std::string code_line(std::string_view line) {

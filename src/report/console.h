@@ -39,6 +39,9 @@ class Console {
   std::string text_;
 };
 
+/// Whether stdout is a terminal, and the user has not switched colours off.
+bool wants_color();
+
 /// `line` with spaces for its tabs and without trailing white space.
 std::string code_line(std::string_view line);
 

@@ -172,7 +172,15 @@ Json json_of(const Report& report) {
   return json;
 }
 
-std::string render_json(const Report& report) { return json_text(json_of(report), 2) + '\n'; }
+std::string render_json(const Report& report) { return render_json(report, {}); }
+
+std::string render_json(const Report& report, const std::map<std::string, std::string>& more) {
+  Json json = json_of(report);
+  for (const auto& [key, text] : more) json[key] = Json::parse(text);
+  return json_text(json, 2) + '\n';
+}
+
+std::string pretty_json(const std::string& text) { return json_text(Json::parse(text), 2) + '\n'; }
 
 std::string render_node_data(const Report& report) {
   // Its values must be numbers, so this one stands for infinity.

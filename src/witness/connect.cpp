@@ -106,6 +106,11 @@ std::optional<std::vector<Argument>> Witnesses::example() {
 
 bool Witnesses::has_caller() const { return state_->caller != nullptr; }
 
+Json Witnesses::ask(const Json& request) {
+  if (!has_caller()) fail("there is no caller to ask");
+  return state_->caller->call({request}).body;
+}
+
 void Witnesses::deliver(const std::map<std::string, std::string>& results) {
   if (!has_caller()) fail("there is no caller to deliver results to");
   state_->caller->call({Json::object({{"call", "deliver"}, {"results", results}})});

@@ -11,6 +11,8 @@
 
 namespace onnxwhy {
 
+class Json;
+
 struct Provider {
   std::string name;
   std::map<std::string, std::string> options;
@@ -48,6 +50,8 @@ class Witnesses {
   std::optional<std::vector<Argument>> example();
 
   bool has_caller() const;
+  /// The caller's answer to a request without tensors.
+  Json ask(const Json& request);
   /// Hands results to the caller, by kind: "text", "json", "html".
   void deliver(const std::map<std::string, std::string>& results);
 

@@ -57,6 +57,11 @@ def _library_of(model: Model) -> dict[str, str]:
 class TorchSource:
     def __init__(self, model: Any, inputs: Any) -> None:
         self._model = Model(model)
+        self.signature = self._model.signature
+        self.use_inputs(inputs)
+
+    def use_inputs(self, inputs: Any) -> None:
+        """None stands for those that came with the model, if any did."""
         inputs = self._model.example if inputs is None else inputs
         self.example = None if inputs is None else Example.of(inputs, self._model.signature)
 

@@ -1,0 +1,93 @@
+#include "witness/inputs/sample_folder.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <filesystem>
+
+#include "support/error.h"
+
+namespace onnxwhy {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kTestData = "test_data_set_";
+constexpr std::array<std::string_view, 13> kDataExtensions{
+    ".npz", ".npy", ".safetensors", ".pt",  ".pth", ".pb", ".json",
+    ".bin", ".raw", ".dat",         ".txt", ".csv", ".tsv"};
+
+bool is_data_file(const fs::path& path) {
+  std::string extension = path.extension();
+  for (char& letter : extension)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return std::ranges::count(kDataExtensions, extension) > 0;
+}
+
+/// With every number padded to one width, "2" sorts before "10".
+std::string sort_key(std::string_view name) {
+  constexpr const char* kDigits = "0123456789";
+  std::string key;
+  while (!name.empty()) {
+    const size_t digits = std::min(name.find_first_not_of(kDigits), name.size());
+    key += digits > 0 ? fmt::format("{:0>20}", name.substr(0, digits)) : name.substr(0, 1);
+    name.remove_prefix(std::max<size_t>(digits, 1));
+  }
+  return key;
+}
+
+bool is_one_sample(const Graph& graph, InputOptions options, const std::string& path) {
+  options.files = {path};
+  try {
+    std::vector<std::string> ignored;
+    bind_inputs(graph, obtain_inputs(graph, options), ignored);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+std::vector<std::string> list_samples(const std::string& folder) {
+  std::vector<std::pair<std::string, std::string>> found;
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+    const std::string name = entry.path().filename();
+    const bool hidden = name.starts_with('.') || name.starts_with("__");
+    if (!hidden && (is_folder(entry.path()) || is_data_file(entry.path())))
+      found.emplace_back(sort_key(name), entry.path());
+  }
+  if (error) fail("{}: {}", folder, error.message());
+  const auto is_other = [](const auto& entry) { return !entry.first.starts_with(kTestData); };
+  if (!std::ranges::all_of(found, is_other)) std::erase_if(found, is_other);
+  std::ranges::sort(found);
+
+  std::vector<std::string> paths;
+  paths.reserve(found.size());
+  for (auto& [key, path] : found) paths.push_back(std::move(path));
+  return paths;
+}
+
+}  // namespace
+
+bool is_folder(const std::string& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored);
+}
+
+std::vector<std::string> samples_in(const std::string& folder) {
+  std::vector<std::string> paths = list_samples(folder);
+  if (paths.empty()) {
+    fail("{}: expected a data file (such as .npz) or a folder for each sample, found none", folder);
+  }
+  return paths;
+}
+
+bool holds_several_samples(const Graph& graph, const InputOptions& options) {
+  const std::string& folder = options.files.at(0);
+  const std::vector<std::string> paths = list_samples(folder);
+  if (paths.size() < 2) return false;
+  if (fs::path(paths.front()).filename().string().starts_with(kTestData)) return true;
+  return !is_one_sample(graph, options, folder) && is_one_sample(graph, options, paths.front());
+}
+
+}  // namespace onnxwhy
