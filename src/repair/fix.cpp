@@ -57,22 +57,35 @@ bool is_same_fault(const Finding& a, const Finding& b) {
 std::string advice_for(const Finding& finding) {
   const std::string& help = finding.help.empty() ? finding.summary : finding.help;
   const std::string location = location_of(finding.place);
-  if (location.empty()) return help;
+  if (location.empty()) {
+    return finding.place.module.empty()
+               ? help
+               : fmt::format("in the module `{}`: {}", finding.place.module, help);
+  }
   const std::string& code = finding.place.code;
   const std::string line = code.substr(std::min(code.find_first_not_of(" \t"), code.size()));
   return fmt::format("at {}{}: {}", location, line.empty() ? "" : " (`" + line + "`)", help);
 }
 
-std::optional<std::string> session_alternative(const Bench& bench) {
-  const std::string lead = "the file as it was is right too with this session option:\noptions.";
-  if (const auto names = bench.detail("disable"); !names.empty()) {
+/// How to create a session in which the file is right as it is, if the check found a way.
+std::optional<std::string> session_option(const Finding& finding) {
+  const auto names = finding.details.find("disable");
+  if (names != finding.details.end() && !names->second.empty()) {
     return fmt::format(
-        "{}add_session_config_entry(\"optimization.disable_specified_optimizers\", \"{}\")", lead,
-        join(names, ";"));
+        "with this session option:\noptions.add_session_config_entry("
+        "\"optimization.disable_specified_optimizers\", \"{}\")",
+        join(names->second, ";"));
   }
-  if (const auto level = bench.detail("safe_level"); !level.empty())
-    return fmt::format("the file as it was is right too at the optimization level `{}`", level[0]);
-  return std::nullopt;
+  const auto level = finding.details.find("safe_level");
+  if (level == finding.details.end()) return std::nullopt;
+  return fmt::format("at the optimization level `{}`", level->second.at(0));
+}
+
+/// A finding's own help points to this very command.
+std::string runtime_advice(const Finding& finding) {
+  if (const auto option = session_option(finding)) return "run the file " + *option;
+  return "express this step by other operators, or try another version of the runtime; `onnxwhy "
+         "reduce` writes a bug report for its makers";
 }
 
 class Fixer {
@@ -85,8 +98,8 @@ class Fixer {
     for (const Finding& complaint : complaints_of(version)) {
       Bench bench(*version.inquiry, complaint, version.checked.trial, version.inputs.front(),
                   [&](Candidate candidate) {
-                    if (auto option = session_alternative(bench); option && first)
-                      candidate.wording.notes.push_back(std::move(*option));
+                    if (auto option = session_option(complaint); option && first)
+                      candidate.wording.notes.push_back("the old file is right too " + *option);
                     return judge(version, complaint, candidate);
                   });
       for (const Remedy& remedy : remedies()) {
@@ -252,8 +265,10 @@ FixResult fix(Investigation& inquiry, const std::vector<UserInput>& inputs,
   if (!fixer.treat(original)) {
     const bool faulty = result.report.verdict == Verdict::mismatch;
     std::vector<std::string> advice;
-    for (const Finding& finding : faulty ? result.report.findings : complaints)
+    for (Finding finding : faulty ? result.report.findings : complaints) {
+      if (stage_of(finding) == Stage::runtime) finding.help = runtime_advice(finding);
       advice.push_back(advice_for(finding));
+    }
     result.advice.insert(result.advice.begin(), advice.begin(), advice.end());
     if (fixer.gave_up())
       result.rejected.push_back(fmt::format("the search ended after {} checks", kMostChecks));

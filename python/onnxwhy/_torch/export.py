@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stderr, redirect_stdout
 from typing import Any
+from unittest.mock import patch
 
 import torch
 from torch import Tensor, nn
@@ -46,7 +47,9 @@ def export(model: Model, example: Example, values: Sequence[Tensor], request: Js
         if any(axes):
             options["dynamic_shapes"] = (tuple(axes),)
     chatter = io.StringIO()
-    with warnings.catch_warnings(), redirect_stdout(chatter), redirect_stderr(chatter):
+    # On a failure the tracing exporter prints its whole graph from C++, past `sys.stdout`.
+    no_dump = patch.object(torch._C, "_jit_onnx_log", lambda *_: None, create=True)
+    with warnings.catch_warnings(), redirect_stdout(chatter), redirect_stderr(chatter), no_dump:
         warnings.simplefilter("ignore")
         torch.onnx.export(
             _Flat(model, example),

@@ -127,7 +127,7 @@ std::vector<ValueInfo> arranged(const std::vector<ValueInfo>& found,
 bool export_again(Bench& bench) {
   Investigation& inquiry = bench.inquiry();
   Source* source = inquiry.source();
-  if (source == nullptr) return false;
+  if (source == nullptr || !source->live()) return false;
   const BoundArguments bound = bench.bound();
   const auto other_example = without_unit_sizes(bench, bound);
   ExportRequest request = request_like_file(bench, bound);

@@ -4,6 +4,7 @@
 // not from the whole graph. A 16-bit set must also hold on a device that really rounds every
 // result, which the reference imitates and a CPU does not.
 
+#include "diagnose/source/alignment.h"
 #include "repair/remedies/remedies.h"
 #include "support/progress.h"
 #include "support/text.h"
@@ -14,6 +15,31 @@ namespace {
 
 /// Against rounding, a smaller set must come this near the error of the set that it is taken from.
 constexpr double kNearlyAsGood = 2;
+
+/// The source's own values of the narrow constants that the blamed nodes read. Their rounding is
+/// amplified as much as that of a result.
+std::map<std::string, Tensor> rounded_constants(const Bench& bench, DType narrow) {
+  Investigation& inquiry = bench.inquiry();
+  if (inquiry.source() == nullptr || !inquiry.source()->live()) return {};
+  const TraceIndex index(
+      trace_source(inquiry, bench.trial().example.arguments, inquiry.source_settings));
+  std::map<std::string, Tensor> originals;
+  for (const size_t node : bench.blamed()) {
+    for (const std::string& name : bench.graph().nodes[node].inputs) {
+      const Tensor held = bench.constant(name).value_or(Tensor());
+      for (int id = 0; held.type() == narrow && id < std::ssize(index.trace().values); ++id) {
+        const Tensor& own = index.value(id).tensor;
+        if (index.depends_on_arguments(id) || own.type() != DType::f32 || own.size() != held.size())
+          continue;
+        const Tensor original = own.reshaped(held.shape()).widened();
+        if (!difference(held, original).identical() &&
+            difference(held, original.retyped(narrow).narrowed()).identical())
+          originals[name] = original;
+      }
+    }
+  }
+  return originals;
+}
 
 class Widening {
  public:
@@ -27,6 +53,8 @@ class Widening {
       if (std::ranges::count(lost, pair.name) > 0 && bench.constant(pair.name))
         restored_[pair.name] = pair.expected;
     }
+    if (restored_.empty() && narrow != DType::f32 && bench.finding().cause == Cause::low_precision)
+      restored_ = rounded_constants(bench, narrow);
   }
 
   bool run() {
@@ -214,18 +242,23 @@ class Widening {
                                           quoted_list(labels)),
                     .in_model = fmt::format("it computes the same steps in {}", name_of(wide_))};
     std::vector<std::string> constants;
-    for (const auto& [name, tensor] : restored_) constants.push_back(name);
+    for (const auto& [name, tensor] : restored_) {
+      const Indices& readers = bench_.inquiry().topology().consumers(name);
+      if (std::ranges::find_first_of(readers, members) != readers.end()) constants.push_back(name);
+    }
     if (!constants.empty())
       wording.change += ", with the model's own values for " + quoted_list(constants);
     if (narrow_ == DType::f16) {
       wording.notes.push_back(
-          "the same set for the converters of onnxruntime.transformers.float16 and "
-          "onnxconverter_common:\nconvert_float_to_float16(model, node_block_list=" +
+          "the same set for a converter; that of ONNX Runtime casts to float16 between blocked "
+          "nodes, so "
+          "call OnnxModel(model).remove_cascaded_cast_nodes() after it:\n"
+          "convert_float_to_float16(model, node_block_list=" +
           python_list(labels) + ")");
     }
     return {.model = widened(members),
             .wording = std::move(wording),
-            .kind = restored_.empty() ? Candidate::Kind::equivalent : Candidate::Kind::corrected};
+            .kind = constants.empty() ? Candidate::Kind::equivalent : Candidate::Kind::corrected};
   }
 
   Bench& bench_;
