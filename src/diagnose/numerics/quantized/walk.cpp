@@ -108,8 +108,10 @@ class Walker {
   void visit_activation(Moment& moment, size_t index) {
     const QuantizedTensor& tensor = twin_.tensors[index];
     const std::string& input = moment.step.node->inputs[0];
+    // An input of the graph is the source's own tensor.
+    const bool matched = matched_.contains(input) || !topology_.producer(input);
     if (const std::optional<Bounds> bounds =
-            dropped_clamp(tensor, moment.results[0].tensor(), matched_.contains(input))) {
+            dropped_clamp(tensor, moment.results[0].tensor(), matched)) {
       walk_.clamps[index] = *bounds;
       moment.results[0] = clamped(moment.results[0].tensor(), *bounds);
       for (Values& run : moment.noisy) run[0] = clamped(run[0].tensor(), *bounds);
