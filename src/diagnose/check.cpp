@@ -163,7 +163,16 @@ class Checker {
     if ((seen && !explained) || thorough || borrowed || unknown ||
         trial.runtime_fit.excess > (explained ? 1 : suspicious)) {
       if (trial.runtime.ok() && trial.expected.complete()) nodes = check_nodes(inquiry_, trial);
-      append(findings, diagnose_runtime(inquiry_, trial, nodes));
+      for (Finding& finding : diagnose_runtime(inquiry_, trial, nodes)) {
+        // Both sides may fall otherwise at one tie, and a quantized file's ties are part of its
+        // noise.
+        const auto covers = [&](const Finding& known) {
+          return known.cause == Cause::low_precision ||
+                 (known.cause == Cause::tie_flip && same_fault(known, finding));
+        };
+        if (finding.cause != Cause::tie_flip || std::ranges::none_of(findings, covers))
+          findings.push_back(std::move(finding));
+      }
     }
     if (findings.empty() && seen && trial.expected.complete())
       findings.push_back(explain_rounding(inquiry_, trial, nodes, aligned));

@@ -30,7 +30,7 @@ double drift_of(const Terms& terms, DType type) {
     std::vector<double> totals(lanes);
     double error = 0;
     for (size_t i = 0; i < terms.size(); ++i) {
-      double& total = totals[i % lanes];
+      double& total = totals[i & (lanes - 1U)];
       const double exact = total + terms[i];
       total = type == DType::f32 ? static_cast<float>(exact) : round_to(type, exact);
       error += total - exact;

@@ -6,6 +6,7 @@
 #include "diagnose/numerics/precision.h"
 #include "diagnose/numerics/thresholds.h"
 #include "diagnose/places.h"
+#include "reference/quant/static_values.h"
 #include "support/text.h"
 #include "tensor/statistics.h"
 
@@ -126,6 +127,37 @@ Finding describe_precision(const Investigation& inquiry, const Precision& precis
   return finding;
 }
 
+/// ONNX Runtime fuses a product with quantized weights into MatMulNBits, which by default rounds
+/// the other operand to int8.
+std::optional<Finding> int8_activations(Investigation& inquiry, const Trial& trial) {
+  const std::string entry = "session.qdq_matmulnbits_accuracy_level";
+  if (!inquiry.runtime().tunable() || trial.runtime_fit.ok()) return std::nullopt;
+  const StaticValues values(inquiry.graph());
+  std::vector<size_t> products;
+  for (size_t i = 0; i < inquiry.graph().nodes.size(); ++i) {
+    const Node& node = inquiry.graph().nodes[i];
+    if ((node.is("MatMul") || node.is("Gemm")) &&
+        is_dequantize(values.producer(input_name(node, 1))))
+      products.push_back(i);
+  }
+  if (products.empty()) return std::nullopt;
+  const RuntimeResult wide =
+      inquiry.run_file(trial.example.feeds, {.session_entries = {{entry, "1"}}});
+  const Fit rest =
+      fit_all(trial.expected, answers_of(inquiry.graph(), wide.outputs, trial.expected));
+  if (!wide.ok() || !rest.ok()) return std::nullopt;
+  products.resize(std::min(products.size(), kMostBlamed));
+  return Finding{
+      .cause = Cause::low_precision,
+      .summary =
+          fmt::format("{} rounds the float operand of products with quantized weights to int8",
+                      inquiry.runtime().name()),
+      .place = place_of_nodes(inquiry.graph(), products),
+      .confirmed = fmt::format("with {}=1 the outputs agree to {}", entry, brief(rest.largest)),
+      .help = fmt::format("accept it for its speed, or set the session entry {} to 1", entry),
+      .details = {{"session_entries", {entry + "=1"}}}};
+}
+
 }  // namespace
 
 std::optional<Finding> coarse_node(Investigation& inquiry, const NodeFault& fault) {
@@ -138,6 +170,7 @@ std::optional<Finding> coarse_node(Investigation& inquiry, const NodeFault& faul
 
 std::optional<Finding> coarse_runtime(Investigation& inquiry, const Trial& trial,
                                       const NodeCheck& nodes) {
+  if (nodes.faults.empty()) return int8_activations(inquiry, trial);
   std::vector<size_t> coarse;
   const Precision* precision = nullptr;
   int64_t reproduced = 0;
@@ -150,7 +183,7 @@ std::optional<Finding> coarse_runtime(Investigation& inquiry, const Trial& trial
     coarse.push_back(fault.index);
   }
   const int64_t count = std::ssize(coarse);
-  if (count == 0 || (reproduced < count && count < kFewestCoarseNodes)) return std::nullopt;
+  if (reproduced < count && count < kFewestCoarseNodes) return std::nullopt;
   // An optimizer's fault, which exposing the tensors hides, must not pass with these.
   const Answers exact = exact_answers(trial.expected);
   const double exposed =

@@ -54,6 +54,7 @@ class Follower {
               ? known->second
               : Estimate{.exact = value.is_none() ? Tensor() : value.tensor()});
     }
+    allow_for_fused_softmax(decision);
     const size_t output = deciding_output(*moment.step.node);
     if (output >= moment.results.size() || !moment.results[output].is_tensor()) return;
 
@@ -76,6 +77,16 @@ class Follower {
     if (!best->taken.empty()) take_elements(moment, decision.inputs[0], best->taken);
     best->taken.clear();
     followed_.flips.push_back({.node = moment.index, .tie = *best, .size = exact.size()});
+  }
+
+  /// ONNX Runtime's integer softmax drops the fraction of 1 / scale, which moves each result by up
+  /// to `scale` of itself.
+  void allow_for_fused_softmax(Decision& decision) const {
+    const Node& node = *decision.step.node;
+    if (!is_quantize(&node) || decision.inputs[1].exact.size() != 1) return;
+    const auto producer = inquiry_.topology().producer(node.inputs[0]);
+    if (producer && inquiry_.graph().nodes[*producer].is("Softmax"))
+      decision.inputs[0].roundoff = std::min(decision.inputs[1].exact.real(), 1.0 / INT8_MAX);
   }
 
   static void take_elements(Moment& moment, const Estimate& from,

@@ -80,7 +80,10 @@ class ConstantSearch {
 
   std::optional<Finding> run() {
     const std::vector<Restoration> candidates = restorations();
-    if (candidates.empty() || agrees({})) return std::nullopt;
+    if (candidates.empty()) return std::nullopt;
+    // A tensor can be within a subnormal step of the source's, and yet spoil what divides by it.
+    if (located_ && agrees({})) located_ = false;
+    if (!located_ && replay_.trial().source_fit.ok()) return std::nullopt;
     int64_t runs = replay_.affordable_runs();
     std::vector<Restoration> all;
     for (const Restoration& one : candidates) {
@@ -164,7 +167,7 @@ class ConstantSearch {
     options.visit = [&](Moment& moment) {
       const std::vector<std::string>& names = moment.step.node->outputs;
       const auto name = std::ranges::find(names, divergence_.tensor);
-      if (!divergence_.confirmed() || name == names.end()) return;
+      if (!located_ || name == names.end()) return;
       found = fit(moment.estimate(name - names.begin()), divergence_.expected);
       moment.stop = true;
     };
@@ -231,6 +234,7 @@ class ConstantSearch {
   Investigation& inquiry_;
   const TraceIndex& index_;
   const Divergence& divergence_;
+  bool located_ = divergence_.confirmed();  ///< or else the outputs are judged
   double gap_ = 0;
 };
 

@@ -5,6 +5,7 @@
 #include "diagnose/numerics/quantized/compare.h"
 #include "diagnose/numerics/quantized/twin.h"
 #include "diagnose/numerics/saturation.h"
+#include "diagnose/thresholds.h"
 #include "reference/quant/cpu_prediction.h"
 
 namespace onnxwhy {
@@ -40,10 +41,17 @@ std::optional<Finding> runtime_cause(Replay& replay, const NodeCheck& nodes) {
 std::optional<Finding> source_cause(Replay& replay, Aligned& aligned) {
   if (auto range = range_exceeded(replay, source_side_of(replay.inquiry(), replay.trial()), false))
     return range;
-  if (auto ties =
-          aligned.available() ? source_ties(replay, aligned.index(), nullptr) : std::nullopt)
-    return ties;
-  return source_rounding(replay, aligned);
+  if (aligned.available()) {
+    if (auto ties = source_ties(replay, aligned.index(), nullptr)) return ties;
+    // Going on from the source's tensors, the alignment makes up for a lost epsilon.
+    if (auto lost = lost_constant(replay, aligned.index(), {})) return lost;
+  }
+  if (auto own = source_rounding(replay, aligned)) return own;
+  if (replay.trial().source_fit.excess < kBeyondDoubt) return std::nullopt;
+  return Finding{.stage = Stage::exporting,
+                 .summary = fmt::format("the file does not compute what {} does",
+                                        replay.inquiry().source()->info().name),
+                 .notes = {"ruled out: rounding, ties, values out of range and lost constants"}};
 }
 
 }  // namespace
@@ -69,7 +77,8 @@ Finding explain_rounding(Investigation& inquiry, const Trial& trial, const NodeC
   std::optional<Finding> finding;
   if (!trial.runtime_fit.ok() || is_quantized(inquiry.graph()))
     finding = runtime_cause(replay, nodes);
-  if (!finding && trial.source && !trial.source_fit.ok()) finding = source_cause(replay, aligned);
+  if (!finding && trial.source && trial.source->ok() && !trial.source_fit.ok())
+    finding = source_cause(replay, aligned);
   return with_tolerance_advice(inquiry, trial,
                                finding ? std::move(*finding) : amplified_rounding(replay));
 }

@@ -60,6 +60,7 @@ bool reproduces(const Answers& exact, const Answers& predicted, const Answers& s
 
 std::string percent(double share) {
   const double hundredths = 100 * share;
+  if (hundredths > 0 && hundredths < 0.01) return "<0.01%";
   return (hundredths >= 1 ? fmt::format("{:.0f}", hundredths) : brief(hundredths)) + "%";
 }
 

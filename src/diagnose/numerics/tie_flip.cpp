@@ -28,7 +28,7 @@ std::string what_happens(const Step& step, const Flip& flip) {
                              brief(flip.tie.margin));
   }
   if (step.rounding == Rounding::requantized)
-    return "rounds values that lie halfway between two codes";
+    return "rounds values that lie between two codes, too near the middle for its kernel to tell";
   if (is_nearest_resize(*step.node)) return "samples on the border between two pixels";
   return "decides on values that lie within rounding of its threshold";
 }
@@ -183,14 +183,43 @@ std::vector<Tensor> source_choices(const TraceIndex& index, const Decision& deci
   return found;
 }
 
+/// From the source's own operands, only a ranking or a step with arithmetic in it can go both ways.
+bool may_hold_a_tie(const Investigation& inquiry, const std::vector<size_t>& nodes) {
+  bool rounded = false;
+  for (const size_t index : nodes) {
+    const Step& step = inquiry.program().steps()[index];
+    if (decides(step) && (rounded || selects(*step.node) || step.rounding != Rounding::discrete))
+      return true;
+    rounded = rounded || (step.rounding != Rounding::exact && step.rounding != Rounding::discrete);
+  }
+  return false;
+}
+
+/// In x - floor(x / y) * y the product matches x at every tie, so the stretch that differs starts
+/// after the decision. This adds the nodes just before a stretch that holds none.
+std::vector<size_t> with_near_decisions(const Investigation& inquiry, std::vector<size_t> nodes) {
+  constexpr int kFurthest = 3;
+  const auto is_deciding = [&](size_t node) { return decides(inquiry.program().steps()[node]); };
+  if (std::ranges::any_of(nodes, is_deciding)) return nodes;
+  std::set<size_t> near(nodes.begin(), nodes.end());
+  for (int depth = 0; depth < kFurthest; ++depth) {
+    for (const size_t node : std::set(near)) {
+      for (const std::string& name : inquiry.graph().nodes[node].inputs) {
+        if (const auto producer = inquiry.topology().producer(name)) near.insert(*producer);
+      }
+    }
+  }
+  return {near.begin(), near.end()};
+}
+
 /// The source's operator holds the decision inside it, as floor_divide and fake quantization do.
 /// Each element must then be what one side of the tie gives.
 std::optional<Finding> hidden_ties(Replay& replay, const Divergence& divergence) {
   Investigation& inquiry = replay.inquiry();
-  const Followed low =
-      follow(inquiry, replay.trial(), always(false, &divergence.nodes), divergence.tensor);
-  const Followed high =
-      follow(inquiry, replay.trial(), always(true, &divergence.nodes), divergence.tensor);
+  const std::vector<size_t> nodes = with_near_decisions(inquiry, divergence.nodes);
+  if (!may_hold_a_tie(inquiry, nodes)) return std::nullopt;
+  const Followed low = follow(inquiry, replay.trial(), always(false, &nodes), divergence.tensor);
+  const Followed high = follow(inquiry, replay.trial(), always(true, &nodes), divergence.tensor);
   const Tensor& wanted = divergence.expected;
   if ((low.flips.empty() && high.flips.empty()) || low.watched.exact.shape() != wanted.shape() ||
       high.watched.exact.shape() != wanted.shape() || !low.watched.exact.defined()) {
@@ -210,18 +239,6 @@ std::optional<Finding> hidden_ties(Replay& replay, const Divergence& divergence)
   const std::string& name = inquiry.source()->info().name;
   return describe_flips(inquiry, low.flips.empty() ? high.flips : low.flips, name,
                         agreement(name, rest.largest));
-}
-
-/// From the source's own operands, only a ranking or a step with arithmetic in it can go both ways.
-bool may_hold_a_tie(const Investigation& inquiry, const std::vector<size_t>& nodes) {
-  bool rounded = false;
-  for (const size_t index : nodes) {
-    const Step& step = inquiry.program().steps()[index];
-    if (decides(step) && (rounded || selects(*step.node) || step.rounding != Rounding::discrete))
-      return true;
-    rounded = rounded || (step.rounding != Rounding::exact && step.rounding != Rounding::discrete);
-  }
-  return false;
 }
 
 }  // namespace
@@ -268,10 +285,9 @@ std::optional<Finding> source_ties(Replay& replay, const TraceIndex& index,
   Investigation& inquiry = replay.inquiry();
   const Trial& trial = replay.trial();
   const bool located = divergence != nullptr && divergence->confirmed();
-  if (std::ranges::none_of(inquiry.program().steps(), decides) ||
-      (located && !may_hold_a_tie(inquiry, divergence->nodes))) {
-    return std::nullopt;
-  }
+  if (std::ranges::none_of(inquiry.program().steps(), decides)) return std::nullopt;
+  if (located && !may_hold_a_tie(inquiry, divergence->nodes))
+    return hidden_ties(replay, *divergence);
   const Choices choices = [&](size_t, const Decision& decision) {
     return source_choices(index, decision);
   };

@@ -84,12 +84,16 @@ Tensor quantized_nearby(const Decision& decision, double direction) {
 
 /// An operator on codes shows its ties when a scale is nudged.
 void add_nudged(const Decision& decision, double direction, Bounds& bounds) {
+  constexpr size_t kSoftmaxScale = 3;
   const IntegerLayer* layer = find_integer_layer(*decision.step.node);
   for (size_t i = 0; i < decision.inputs.size(); ++i) {
     const Tensor& scale = decision.inputs[i].exact;
     if (!is_float(scale.type()) || (layer != nullptr && i != layer->y.scale)) continue;
     Values inputs = exact_inputs(decision);
-    inputs[i] = scaled(scale, 1 + (direction * kScaleNudge));
+    // The integer softmax drops the fraction of 1 / scale for its result.
+    const bool coarse = decision.step.node->op_type == "QLinearSoftmax" && i == kSoftmaxScale;
+    const double nudge = kScaleNudge + (coarse ? std::min(scale.real(), 1.0 / INT8_MAX) : 0);
+    inputs[i] = scaled(scale, 1 + (direction * nudge));
     bounds.add(decision.step.kernel(Inputs(inputs))[0].tensor());
   }
 }

@@ -207,6 +207,8 @@ std::vector<Finding> diagnose_aligned(Investigation& inquiry, const Trial& trial
         strictness == 1 && !aligned.alignment().differing.empty() && !trial.source_fit.ok();
     if (!gains && !certain && !search.hidden) continue;
     if (!gains && search.grafts.empty() && trial.source_fit.excess < kBeyondDoubt) continue;
+    // From its own mean, a file computes a better variance than the source's kernel did.
+    if (trial.source_fit.ok() && !search.hidden && agrees_in_float64(inquiry, trial)) return {};
     conclude(inquiry, trial, search, mended);
     return std::move(search.findings);
   }

@@ -132,7 +132,11 @@ std::optional<std::vector<Finding>> judge_quantization(Investigation& inquiry, c
     throw;
   } catch (const Error& error) {
     inquiry.leave_unchecked("the quantized file against its source", error.what());
-    return std::vector<Finding>{};
+    if (probe) return std::vector<Finding>{};
+    return std::vector<Finding>{
+        {.cause = Cause::low_precision,
+         .summary =
+             "the file is quantized, and how much of the difference that explains is not known"}};
   }
 }
 

@@ -153,10 +153,11 @@ class Ranking {
         continue;
       }
       const bool estimated = tensor.is_weight() && !tensor.original.defined();
-      table.rows.push_back({tensor.name, std::string(name_of(tensor.codes)),
-                            (estimated ? "~" : "") + percent(loss.error), percent(group.error),
-                            percent(group.share), loss.step > 0 ? percent(loss.clipped) : "-",
-                            loss.step > 0 ? percent(loss.used) : "-"});
+      table.rows.push_back(
+          {tensor.name, std::string(name_of(tensor.codes)),
+           (estimated ? "~" : "") + percent(loss.error), percent(group.error), percent(group.share),
+           loss.step > 0 ? percent(loss.clipped) : "-",
+           loss.step > 0 && tensor.codes != DType::i32 ? percent(loss.used) : "-"});
     }
     inquiry_.report().tables.push_back(std::move(table));
   }

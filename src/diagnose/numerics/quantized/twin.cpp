@@ -114,7 +114,8 @@ class TwinBuilder {
     if (const Tensor codes = values_.constant(operand.codes); codes.defined())
       return weight_of(reader, operand, codes, quantization_of(operand));
 
-    const std::string reals = fmt::format("{}#{}", operand.codes, nodes().size());
+    const std::string reals = operand.codes + "#reals";
+    if (!looked_up_.insert(reals).second) return reals;
     const Node* lookup = values_.producer(operand.codes);
     const Tensor table =
         lookup != nullptr && lookup->is("Gather") ? values_.constant(lookup->inputs[0]) : Tensor();
@@ -124,7 +125,8 @@ class TwinBuilder {
           weight_of(*lookup, {lookup->inputs[0], operand.scale}, table, quantization_of(operand));
       gather.outputs = {reals};
       nodes().push_back(std::move(gather));
-    } else {  // the user's own codes
+    } else {
+      twin_.opaque.push_back(nodes().size());
       nodes().push_back(
           {.op_type = "DequantizeLinear",
            .opset = std::max(reader.opset, kSoftmaxOnOneAxisSince),
@@ -185,8 +187,9 @@ class TwinBuilder {
     return {node.outputs[0], input_name(node, scale), input_name(node, scale + 1)};
   }
 
-  /// MatMulInteger's sums are cast, and multiplied by the product of the two scales.
-  std::string scale_applied_after(const Node& layer) {
+  /// MatMulInteger's sums are cast, and multiplied by the product of its operands' scales, in
+  /// order.
+  std::vector<std::string> scales_applied_after(const Node& layer) {
     const auto next = [&](const Node* node, std::string_view type) -> const Node* {
       const std::vector<const Node*> users =
           node == nullptr ? std::vector<const Node*>() : values_.consumers(node->outputs[0]);
@@ -195,12 +198,14 @@ class TwinBuilder {
     const Node* scaling = next(next(&layer, "Cast"), "Mul");
     for (size_t side = 0; scaling != nullptr && side < scaling->inputs.size(); ++side) {
       const Node* product = values_.producer(scaling->inputs[side]);
-      if (product == nullptr || !product->is("Mul")) continue;
-      for (const std::string& name : product->inputs) {
-        if (!values_.constant(name).defined()) continue;
-        unscaled_[scaling] = side;
-        return name;
-      }
+      if (product == nullptr || !product->is("Mul") || product->inputs.size() != 2) continue;
+      unscaled_[scaling] = side;
+      std::vector<std::string> scales = product->inputs;
+      const Node* second = values_.producer(scales[1]);
+      if (second != nullptr && second == values_.producer(layer.inputs[0]) &&
+          layer.inputs[0] != layer.inputs[1])
+        std::swap(scales[0], scales[1]);
+      return scales;
     }
     fail<Unsupported>("the scale of the weights of `{}` was not found", layer.label());
   }
@@ -223,8 +228,11 @@ class TwinBuilder {
     };
     Operand a = operand(layer.a, 1);
     Operand b = operand(layer.b, conv || node.flag("transB") ? 0 : -1);
-    if (layer.b.scale == IntegerLayer::kNone && !carried_.contains(b.codes))
-      b.scale = scale_applied_after(node);
+    if (layer.b.scale == IntegerLayer::kNone) {
+      const std::vector<std::string> scales = scales_applied_after(node);
+      a.scale = scales[0];
+      b.scale = scales[1];
+    }
     if (layer.form == IntegerLayer::Form::dynamic_matmul) {
       a.codes = node.outputs[0] + "#input";
       add_activation(node, node.inputs[0], a, DType::u8, true);
@@ -338,6 +346,7 @@ class TwinBuilder {
   FloatTwin twin_;
   /// The file's values that hold an activation's codes, and that activation's index.
   std::unordered_map<std::string, size_t> carried_;
+  std::unordered_set<std::string> looked_up_;
   /// The nodes that scale integer sums, and which input of theirs is the scale.
   std::unordered_map<const Node*, size_t> unscaled_;
 };

@@ -36,7 +36,12 @@ class Walker {
 
   Walk run() {
     EnsembleOptions options = inquiry_.ensemble_options(trial_.example.feeds);
-    if (!trial_.runtime.ok()) options.stand_in = nullptr;
+    options.stand_in = [&, from_runtime = options.stand_in](const Step& step, const Error& error) {
+      if (dynamic_cast<const Unsupported*>(&error) != nullptr) return from_runtime(step, error);
+      // Where the file itself runs, a failure is the twin's and no fault of the export.
+      if (trial_.expected.complete()) fail<Unsupported>("{}", error.what());
+      return std::optional<Values>();
+    };
     options.visit = [&](Moment& moment) { visit(moment); };
     const Expectation guided = run_ensemble(program_, trial_.example.feeds, options);
 
