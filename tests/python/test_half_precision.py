@@ -174,3 +174,9 @@ def test_an_epsilon_that_became_zero_in_two_layers(tmp_path):
     inputs = (torch.randn(3, 4) * torch.tensor([[1.0], [0], [1]]),)
     path = export(copy.deepcopy(model).half(), (inputs[0].half(),), tmp_path / "m.onnx")
     expect(check(path, inputs, model=model), "mismatch", "underflow")
+
+
+def test_the_logarithm_of_a_sigmoid_that_reached_zero(tmp_path):
+    text = "g (float[4] x) => (float[4] y) { [sigmoid] s = Sigmoid (x) \n y = Log (s) }"
+    report = check(from_text(text, tmp_path / "m.onnx"), {"x": np.float32([-30, -1, 0, 5])})
+    expect(report, "mismatch", "underflow", "sigmoid")

@@ -1,5 +1,7 @@
 #include "diagnose/numerics/numerics.h"
 
+#include <cmath>
+
 #include "diagnose/numerics/causes.h"
 #include "diagnose/numerics/devices.h"
 #include "diagnose/numerics/quantized/compare.h"
@@ -75,7 +77,8 @@ Finding explain_rounding(Investigation& inquiry, const Trial& trial, const NodeC
                          Aligned& aligned) {
   Replay replay(inquiry, trial);
   std::optional<Finding> finding;
-  if (!trial.runtime_fit.ok() || is_quantized(inquiry.graph()))
+  if (!trial.runtime_fit.ok() || std::isinf(trial.runtime_fit.largest) ||
+      is_quantized(inquiry.graph()))
     finding = runtime_cause(replay, nodes);
   if (!finding && trial.source && trial.source->ok() && !trial.source_fit.ok())
     finding = source_cause(replay, aligned);

@@ -66,9 +66,9 @@ std::string help_for(const RangeEvent& event, const std::vector<std::string>& wi
         event.overflow ? "subtract the maximum before an exponential, or rescale before a product"
                        : "work with logarithms (log_softmax, logsumexp, softplus), or rescale");
   }
-  return fmt::format("keep {} in float32 (the converter's `node_block_list`), or use bfloat16{}",
+  return fmt::format("keep {} in float32 with no cast to float16 between them, or use bfloat16{}",
                      quoted_list(wide),
-                     event.overflow ? fmt::format(", or scale the value down by {} or more",
+                     event.overflow ? fmt::format(", or make that result {} times smaller",
                                                   brief(2 * event.extreme / largest_of(event.type)))
                                     : "");
 }
@@ -137,11 +137,76 @@ std::optional<Tensor> run_widened(Investigation& inquiry, const NodeFault& fault
   return result.outputs.front().tensor();
 }
 
+/// A function that is accurate in absolute terms only, as Sigmoid is, gives 0 long before its type
+/// must. A logarithm or a division then makes that infinite.
+std::optional<Finding> flushed_to_zero(Replay& replay) {
+  Investigation& inquiry = replay.inquiry();
+  const Trial& trial = replay.trial();
+  std::vector<ValueInfo> operands;
+  for (const Node& node : inquiry.graph().nodes) {
+    if (!node.is("Log") && !node.is("Div") && !node.is("Reciprocal")) continue;
+    const auto producer = inquiry.topology().producer(node.inputs.back());
+    if (producer && inquiry.program().steps()[*producer].rounding == Rounding::composite)
+      operands.push_back(trial.results.at(node.inputs.back()));
+  }
+  if (operands.empty()) return std::nullopt;
+  const Model exposed = expose(inquiry.model(), operands);
+  const RuntimeResult result = inquiry.run_variant(exposed, trial.example.feeds);
+  const Answers seen = with_one_non_finite(trial.runtime_answers);
+
+  for (size_t i = inquiry.graph().outputs.size(); result.ok() && i < result.outputs.size(); ++i) {
+    const Node& node =
+        inquiry.graph().nodes[inquiry.topology().producer(exposed.graph.outputs[i].name).value()];
+    const Elements<double> shown = result.outputs[i].tensor().reals();
+    if (std::ranges::count(shown, 0.0) == 0) continue;
+    int64_t flushed = 0;
+    double largest = 0;
+    const Answers predicted = replay.run([&](const Step& step, const Inputs& inputs) {
+      Values results = exact_arithmetic(step, inputs);
+      if (step.node != &node || results[0].tensor().size() != std::ssize(shown)) return results;
+      const Tensor y = results[0].tensor();
+      const Buffer<double> values(y.size());
+      y.read_reals(0, values);
+      for (size_t at = 0; at < values.size(); ++at) {
+        const double size = std::abs(values[at]);
+        if (shown[at] != 0 || size == 0 || size > 2 * unit_roundoff(y.type())) continue;
+        ++flushed;
+        largest = std::max(largest, size);
+        values[at] = 0;
+      }
+      results[0] = Tensor(y.type(), y.shape(), values);
+      return results;
+    });
+    if (flushed == 0 ||
+        !reproduces(with_one_non_finite(replay.exact()), with_one_non_finite(predicted), seen))
+      continue;
+    std::vector<size_t> nodes = inquiry.topology().consumers(node.outputs[0]);
+    nodes.insert(nodes.begin(), replay.outer_index(node));
+    return Finding{
+        .cause = Cause::underflow,
+        .summary = fmt::format(
+            "{} gives 0 for results of up to {} in {}, and the next step makes that infinite",
+            describe(node), brief(largest), inquiry.runtime().name()),
+        .place = place_of_nodes(inquiry.graph(), nodes),
+        .label = fmt::format("{} of {} values become 0", flushed, shown.size()),
+        .confirmed = "with those zeros put into the exact run, the same outputs are not finite",
+        .help =
+            "use a form that never holds the small value: -softplus(-x) for the logarithm of a "
+            "sigmoid, or log_softmax",
+        .details = {{"extreme", {fmt::format("{}", largest)}}}};
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<Finding> range_exceeded(Replay& replay, const Side& side, bool trusted) {
   const Expectation& expected = replay.trial().expected;
-  if (fit_all(expected, side.answers).ok()) return std::nullopt;
+  const Fit found = fit_all(expected, side.answers);
+  if (found.ok() && std::isfinite(found.largest)) return std::nullopt;
+  if (trusted && std::isinf(found.largest)) {
+    if (auto flushed = flushed_to_zero(replay)) return flushed;
+  }
   const RangeSurvey survey = survey_range(replay);
   const Answers exact = with_one_non_finite(replay.exact());
   const Answers seen = with_one_non_finite(side.answers);
