@@ -67,6 +67,8 @@ std::map<std::string, std::string> results_of(const FixResult& result) {
 }
 
 int run_fix(const FixFlags& flags) {
+  if (flags.check.decoding.wanted())
+    fail("`fix` takes one input; save the failing step's with check --steps and --save-input");
   CheckSession session(flags.check);
   session.protect_inputs_from(flags.output);
   require_usable_output(flags);

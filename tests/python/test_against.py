@@ -99,3 +99,12 @@ def test_the_other_file_is_never_overwritten(tmp_path):
     with pytest.raises(onnxwhy.Error, match="is an input of this command"):
         onnxwhy.check(build(), X, against=other, json=other)
     assert onnx.load(other) == build()
+
+
+def test_the_rounding_of_a_float16_file_is_no_fault_either_way_round():
+    text = GRAPH.replace("[project] h = MatMul(x", "c = Cast<to = 10>(x)  [project] h = MatMul(c")
+    text = text.replace("y = Tanh(m)", "t = Tanh(m)  y = Cast<to = 1>(t)")
+    half = build(text, **{name: value.astype(np.float16) for name, value in WEIGHTS.items()})
+    assert onnxwhy.check(half, X, against=build()).verdict in ("match", "rounding")
+    backwards = onnxwhy.check(build(), X, against=half)
+    assert (backwards.verdict, backwards.findings) == ("inconclusive", [])

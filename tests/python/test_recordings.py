@@ -124,6 +124,39 @@ def test_the_runtime_here_is_judged_as_well():
     assert "recorded" not in finding.summary
 
 
+def test_saturation_on_the_recorded_cpu_is_recognized():
+    rng = np.random.default_rng(0)
+    x, w = rng.integers(128, 256, (4, 16), np.uint8), rng.integers(-127, 128, (16, 8), np.int8)
+    model = onnx.parser.parse_model(
+        """<ir_version: 9, opset_import: ["": 18]>
+        g (uint8[4, 16] x) => (int32[4, 8] y) { [product] y = MatMulInteger(x, w) }"""
+    )
+    model.graph.initializer.append(numpy_helper.from_array(w, "w"))
+
+    def cpu(limit):
+        def run(path, feeds):
+            pairs = (feeds["x"].astype(np.int32)[:, :, None] * w).reshape(4, 8, 2, 8).sum(2)
+            return [pairs.clip(-limit, limit - 1).sum(1).astype(np.int32)]
+
+        return run
+
+    onnxwhy.record(model, x, runtime=cpu(2**15), output="a.rec")
+    finding = only_finding(model, against="a.rec", runtime=cpu(2**30), probes=False)
+    assert (finding.cause, finding.nodes) == ("int8-saturation", ["product"])
+
+
+def test_a_tie_that_was_not_recorded_is_not_called_a_fault():
+    model = onnx.parser.parse_model(
+        """<ir_version: 9, opset_import: ["": 18]> g (float[64] x) => (float[64] y)
+        <float three = {3}> { a = Div(x, three)  b = Mul(a, three)  f = Floor(b)  y = Neg(f) }"""
+    )
+    x = np.arange(1, 65, dtype=np.float32)
+    onnxwhy.record(model, x, runtime=lambda path, feeds: [1 - feeds["x"]], output="a.rec")
+    report = onnxwhy.check(model, against="a.rec", probes=False)
+    assert report.verdict == "inconclusive"
+    assert "near tie" in report.unchecked[0].why
+
+
 def test_a_failure_is_recorded():
     def broken(path, feeds):
         raise RuntimeError("no such kernel")

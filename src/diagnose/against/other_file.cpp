@@ -1,4 +1,6 @@
 #include "diagnose/against/against.h"
+#include "diagnose/amend.h"
+#include "diagnose/numerics/quantized/twin.h"
 #include "diagnose/places.h"
 #include "diagnose/unroll.h"
 #include "support/text.h"
@@ -12,6 +14,17 @@ std::string name_in(const std::string& path) { return path.substr(path.rfind('/'
 Model laid_flat(const Model& model, const Feeds& feeds) {
   const auto holds_graphs = [](const Node& node) { return !node.subgraphs().empty(); };
   return std::ranges::any_of(model.graph.nodes, holds_graphs) ? unroll(model, feeds) : model;
+}
+
+bool is_narrow(const Graph& graph) {
+  return is_quantized(graph) || std::ranges::any_of(graph.initializers, [](const auto& weight) {
+           return is_float(weight.second.type()) && bits_of(weight.second.type()) < 32;
+         });
+}
+
+bool is_between_files(const Finding& finding) {
+  const auto stage = finding.stage ? finding.stage : stage_of(finding.cause);
+  return stage == Stage::exporting || finding.cause == Cause::weights_differ;
 }
 
 /// The causes word their help for a PyTorch model.
@@ -47,17 +60,32 @@ class OtherFile final : public Against {
     Checked checked = check(inquiry, inputs);
     for (Finding& finding : checked.report.findings) reword(finding);
     for (LayerRow& row : checked.report.layers) row.place = {};
+    if (is_narrow(other_.graph) && !is_narrow(inquiry.graph()))
+      withhold_blame(checked.report, inquiry.options());
     return checked;
   }
 
  private:
+  /// Only the checked file's rounding is estimated, so that of a narrower one looks like a fault.
+  void withhold_blame(Report& report, const CheckOptions& options) const {
+    std::vector<Finding> findings = report.findings;
+    if (std::erase_if(findings, is_between_files) == 0) return;
+    report.verdict = Verdict::inconclusive;
+    report.summary =
+        fmt::format("{} has narrower types; check it against this file instead", name_);
+    report.unchecked.push_back(
+        {"the difference between the files", "it may be the rounding of " + name_});
+    for (OutputRow& row : report.outputs) {
+      if (row.verdict == Verdict::mismatch && findings.empty()) row.verdict = Verdict::inconclusive;
+    }
+    report = with_findings(std::move(report), std::move(findings), options);
+  }
+
   /// Where a PyTorch model has a module, the other file has a node.
   void reword(Finding& finding) const {
     const std::string label = std::exchange(finding.place.module, "");
     finding.help = help_for(finding, name_);
-    const auto stage = finding.stage ? finding.stage : stage_of(finding.cause);
-    const bool between_files = stage == Stage::exporting || finding.cause == Cause::weights_differ;
-    if (label.empty() || !between_files) return;
+    if (label.empty() || !is_between_files(finding)) return;
     const std::vector<Node>& nodes = other_.graph.nodes;
     const auto node = std::ranges::find(nodes, label, &Node::label);
     const std::string theirs = node == nodes.end() ? quoted_list({label}) : describe(*node);

@@ -73,6 +73,18 @@ std::vector<Finding> wrong_nodes(Investigation& replayed, const Trial& trial,
   return findings;
 }
 
+/// The first node that rounding can make decide otherwise on this input, if there is one.
+const Node* near_tie(Investigation& replayed, const Trial& trial) {
+  const Node* found = nullptr;
+  EnsembleOptions options = replayed.ensemble_options(trial.example.feeds);
+  options.visit = [&](Moment& moment) {
+    moment.stop = moment.fragile;
+    if (moment.fragile) found = moment.step.node;
+  };
+  run_ensemble(replayed.program(), trial.example.feeds, options);
+  return found;
+}
+
 Finding unlocated(const Investigation& replayed, const Trial& trial, const NodeCheck& nodes,
                   const Fit& exposed) {
   Finding finding{
@@ -117,8 +129,16 @@ std::vector<Finding> diagnose_recorded_runtime(Investigation& replayed, const Tr
     findings.push_back(std::move(*excuse));
   } else {
     findings = wrong_nodes(replayed, trial, nodes, exposed);
-    if (trial.runtime_fit.excess > kBeyondDoubt && (findings.empty() || exposed.ok()))
+    if (trial.runtime_fit.excess > kBeyondDoubt && (findings.empty() || exposed.ok())) {
+      if (const Node* tie = nodes.failure.empty() ? nullptr : near_tie(replayed, trial)) {
+        replayed.leave_unchecked(replayed.runtime().name(),
+                                 fmt::format("its outputs differ, which a near tie in {} may "
+                                             "explain; record with --all-layers to tell",
+                                             describe(*tie)));
+        return {};
+      }
       findings.insert(findings.begin(), unlocated(replayed, trial, nodes, exposed));
+    }
   }
   Aligned none(replayed, trial);
   if (findings.empty() && seen) findings.push_back(explain_rounding(replayed, trial, nodes, none));

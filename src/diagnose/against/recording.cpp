@@ -201,20 +201,23 @@ class AgainstRecording final : public Against {
     }
     Investigation replayed(inquiry.model(), inquiry.path(), *runtime, nullptr, inquiry.options());
     const Trial trial = replayed.examine(example_of(replayed, {.given = feeds_}));
-    if (!trial.expected.complete()) {
-      report.unchecked.push_back({runtime->name(), trial.expected.failures.front().message});
-      if (report.verdict != Verdict::mismatch) {
-        report.verdict = Verdict::inconclusive;
-        report.summary = runtime->name() + " could not be checked";
-      }
-      return;
-    }
+    if (!trial.expected.complete())
+      replayed.leave_unchecked(runtime->name(), trial.expected.failures.front().message);
     // Draws differ from machine to machine, and the finding here says so.
     const auto is_random = [](const Finding& finding) { return finding.cause == Cause::random_op; };
     if (std::ranges::any_of(findings, is_random)) return;
 
     std::vector<Finding> found = diagnose_recorded_runtime(replayed, trial);
     const Report alone = with_findings({}, found, inquiry.options());
+    const std::vector<Unchecked>& gaps = replayed.report().unchecked;
+    if (const auto open = std::ranges::find(gaps, runtime->name(), &Unchecked::what);
+        open != gaps.end()) {
+      report.unchecked.push_back(*open);
+      if (report.verdict == Verdict::mismatch) return;
+      report.verdict = Verdict::inconclusive;
+      report.summary = runtime->name() + " could not be judged";
+      return;
+    }
     for (OutputRow& row : output_rows(replayed, trial, alone.verdict)) {
       row.input = "recorded";
       report.outputs.push_back(std::move(row));

@@ -47,7 +47,8 @@ class ReplayedRuntime final : public Runtime {
     const bool untouched = path == path_;
     if (untouched && runtime_.status != RuntimeResult::Status::ok)
       return {.status = runtime_.status, .message = runtime_.message};
-    const Feeds& known = untouched ? outputs_ : tensors_;
+    const bool plain = untouched || (tensors_.empty() && outputs.size() == outputs_.size());
+    const Feeds& known = plain ? outputs_ : tensors_;
     // A part of the file may have other constants, or be fed other values under the same names.
     const bool whole =
         outputs.size() >= outputs_.size() &&
