@@ -134,11 +134,18 @@ std::vector<DynamicAxis> with_dependencies(const std::vector<DynamicAxis>& singl
       if (std::ranges::any_of(group.places, shares_argument) || is_batch(axis) != is_batch(other))
         continue;
       const auto completes = [&](const DynamicAxis& part, const DynamicAxis& whole) {
+        // A decoder for one token at a time declares that length fixed.
+        const auto is_fixed_rest = [&](const Argument& argument) {
+          const Tensor& ids = argument.tensor;
+          return ids.rank() == 2 && is_integer(ids.type()) && ids.dim(1) == 1 &&
+                 part.size + 1 == whole.size;
+        };
         return of_mask(whole) && !is_batch(whole) &&
-               std::ranges::any_of(single, [&](const DynamicAxis& rest) {
-                 return &rest != &part && !is_batch(rest) && rest.size > 0 &&
-                        part.size + rest.size == whole.size;
-               });
+               (std::ranges::any_of(arguments, is_fixed_rest) ||
+                std::ranges::any_of(single, [&](const DynamicAxis& rest) {
+                  return &rest != &part && !is_batch(rest) && rest.size > 0 &&
+                         part.size + rest.size == whole.size;
+                }));
       };
       if (other.size == axis.size) {
         first = first && &other > &axis;

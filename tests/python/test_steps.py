@@ -44,7 +44,7 @@ def start():
 
 
 def export(model, path):
-    axes = [{1: "length"}, {1: "total"}, {1: "past"}, {1: "past"}]
+    axes = [{}, {1: "total"}, {1: "past"}, {1: "past"}]
     names = {"input_names": INPUTS, "output_names": OUTPUTS}
     dynamic = dict(zip(INPUTS, axes, strict=True))
     torch.onnx.export(model.eval(), start(), path, dynamo=False, dynamic_axes=dynamic, **names)

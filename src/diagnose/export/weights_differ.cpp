@@ -121,6 +121,9 @@ std::optional<Finding> weights_differ(const Evidence& evidence) {
   if (evidence.inquiry.topology().is_constant(divergence.tensor) &&
       !evidence.index.depends_on_arguments(divergence.value) &&
       divergence.actual.shape() == divergence.expected.shape()) {
+    // Rows of a table that a frozen size picked are folded in the same way, from the right weights.
+    const Contrast* resized = evidence.contrasts.other_sizes();
+    if (resized != nullptr && find_frozen(evidence, *resized)) return std::nullopt;
     return differing(evidence, {&forms.front()});
   }
 
