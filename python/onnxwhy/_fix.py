@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Mapping
-from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -33,13 +33,14 @@ class Fix:
 
     def __init__(self, results: Mapping[str, str], exit_code: int, output: Path) -> None:
         self._text = results["text"]
-        self.fixed: bool = "after.json" in results
+        data = json.loads(results["json"])["fix"]
+        self.fixed: bool = data["fixed"]
         self.path: Path | None = output if self.fixed else None
-        self.remedies: list[str] = _listed(results, "remedy")
+        self.remedies: list[str] = data["remedies"]
         self.remedy: str | None = ", ".join(self.remedies) or None
-        self.changes: list[str] = _listed(results, "change")
-        self.notes: list[str] = _listed(results, "note")
-        self.advice: list[str] = _listed(results, "advice")
+        self.changes: list[str] = data["changes"]
+        self.notes: list[str] = data["notes"]
+        self.advice: list[str] = data["advice"]
         self.before: Report = Report(
             {**results, "text": results["before.text"]}, int(results["before.exit_code"])
         )
@@ -84,8 +85,3 @@ def fix(
         raise Error("`output` is needed for a model that is not given by its path")
     path = Path(given[0]) if given else Path(onnx).with_suffix(".fixed.onnx")
     return Fix(*run_command("fix", onnx, inputs, model, runtime, {**flags, "output": path}), path)
-
-
-def _listed(results: Mapping[str, str], name: str) -> list[str]:
-    keys = takewhile(results.__contains__, (f"{name}.{index}" for index in count()))
-    return [results[key] for key in keys]

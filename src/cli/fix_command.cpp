@@ -3,6 +3,7 @@
 #include "cli/check_session.h"
 #include "repair/fix.h"
 #include "report/render.h"
+#include "witness/protocol/json.h"
 
 namespace onnxwhy {
 namespace {
@@ -45,24 +46,32 @@ void require_usable_output(const FixFlags& flags) {
   const AtomicFile trial(output);
 }
 
-/// For `onnxwhy.fix`. A list has the keys "name.0", "name.1"...
+Json json_of(const FixResult& result, const std::string& output) {
+  const Repair repair = result.repair.value_or(Repair());
+  std::vector<std::string> names;
+  std::vector<std::string> changes;
+  for (const AppliedRemedy& remedy : repair.remedies) {
+    names.push_back(remedy.name);
+    changes.push_back(remedy.change);
+  }
+  return Json::object({{"fixed", result.repair.has_value()},
+                       {"path", result.repair ? Json(output) : Json()},
+                       {"remedies", names},
+                       {"changes", changes},
+                       {"notes", repair.notes},
+                       {"advice", result.advice},
+                       {"rejected", result.rejected}});
+}
+
+/// The two reports apart, for `onnxwhy.fix`.
 std::map<std::string, std::string> results_of(const FixResult& result) {
   std::map<std::string, std::string> results{
       {"before.text", render_terminal(result.report, false)},
       {"before.exit_code", std::to_string(exit_code(result.report))}};
-  for (size_t i = 0; i < result.advice.size(); ++i)
-    results[fmt::format("advice.{}", i)] = result.advice[i];
   if (!result.repair) return results;
-  const Repair& repair = *result.repair;
-  for (size_t i = 0; i < repair.remedies.size(); ++i) {
-    results[fmt::format("remedy.{}", i)] = repair.remedies[i].name;
-    results[fmt::format("change.{}", i)] = repair.remedies[i].change;
-  }
-  for (size_t i = 0; i < repair.notes.size(); ++i)
-    results[fmt::format("note.{}", i)] = repair.notes[i];
-  results["after.text"] = render_terminal(repair.report, false);
-  results["after.json"] = render_json(repair.report);
-  results["after.html"] = render_html(repair.report);
+  results["after.text"] = render_terminal(result.repair->report, false);
+  results["after.json"] = render_json(result.repair->report);
+  results["after.html"] = render_html(result.repair->report);
   return results;
 }
 
@@ -72,7 +81,11 @@ int run_fix(const FixFlags& flags) {
   CheckSession session(flags.check);
   session.protect_inputs_from(flags.output);
   require_usable_output(flags);
-  const FixResult result = fix(session.inquiry(), session.inputs(), flags.output);
+  const FixResult result = fix(session.inquiry(), session.inputs(), flags.output,
+                               [&](Investigation& inquiry, const std::vector<UserInput>& inputs) {
+                                 return session.check(inquiry, inputs);
+                               });
+  session.add_to_json("fix", json_of(result, flags.output).dump());
   session.publish(
       result.report, render_fix(result, flags.output),
       session.witnesses().has_caller() ? results_of(result) : std::map<std::string, std::string>{});

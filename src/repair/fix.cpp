@@ -90,7 +90,8 @@ std::string runtime_advice(const Finding& finding) {
 
 class Fixer {
  public:
-  Fixer(const std::string& output, FixResult& result) : output_(output), result_(result) {}
+  Fixer(const Check& check, const std::string& output, FixResult& result)
+      : check_(check), output_(output), result_(result) {}
 
   bool treat(const Version& version) {
     const bool first = version.repair.remedies.empty();
@@ -151,7 +152,7 @@ class Fixer {
 
   /// A file that rounds less than before leaves the source's own rounding unexplained. The source
   /// in float64 settles which of the two is off.
-  static void check_against_float64(const Version& version, Version& next) {
+  void check_against_float64(const Version& version, Version& next) const {
     const Investigation& inquiry = *next.inquiry;
     const Trial& trial = next.checked.trial;
     if (exit_code(next.checked.report) == 0 || !trial.source || !inquiry.source()->live() ||
@@ -160,7 +161,7 @@ class Fixer {
     Investigation exact(inquiry.model(), inquiry.path(), inquiry.runtime(), inquiry.source(),
                         inquiry.options());
     exact.source_settings.float64 = true;
-    Checked checked = check(exact, next.inputs);
+    Checked checked = check_(exact, next.inputs);
     if (exit_code(checked.report) != 0) return;
     next.checked = std::move(checked);
     next.repair.notes.emplace_back("the new check ran the model in float64");
@@ -189,7 +190,7 @@ class Fixer {
         if (const auto why = next.meaning->objection_to(*inquiry, version.checked.trial.example))
           return reject(change, *why);
       }
-      next.checked = check(*inquiry, next.inputs);
+      next.checked = check_(*inquiry, next.inputs);
       if (candidate.kind == Kind::equivalent) check_against_float64(version, next);
     } catch (const Error& error) {
       return reject(change, error.what());
@@ -242,6 +243,7 @@ class Fixer {
     result_.repair = std::move(repair);
   }
 
+  const Check& check_;
   const std::string& output_;
   FixResult& result_;
   ScratchFolder scratch_;
@@ -253,7 +255,7 @@ class Fixer {
 }  // namespace
 
 FixResult fix(Investigation& inquiry, const std::vector<UserInput>& inputs,
-              const std::string& output) {
+              const std::string& output, const Check& check) {
   const Version original{.inquiry = &inquiry,
                          .checked = check(inquiry, inputs),
                          .inputs = inputs,
@@ -261,7 +263,7 @@ FixResult fix(Investigation& inquiry, const std::vector<UserInput>& inputs,
   FixResult result{.report = original.checked.report};
   const std::vector<Finding> complaints = complaints_of(original);
   result.needed = !complaints.empty() || result.report.verdict != Verdict::match;
-  Fixer fixer(output, result);
+  Fixer fixer(check, output, result);
   if (!fixer.treat(original)) {
     const bool faulty = result.report.verdict == Verdict::mismatch;
     std::vector<std::string> advice;

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "diagnose/check.h"
+#include "diagnose/against/against.h"
 
 namespace onnxwhy {
 
@@ -42,8 +42,9 @@ struct FixResult {
 };
 
 /// The whole of `onnxwhy fix`. It writes `output` only if it returns a repair.
+/// `check` judges the file and every candidate.
 FixResult fix(Investigation& inquiry, const std::vector<UserInput>& inputs,
-              const std::string& output);
+              const std::string& output, const Check& check);
 
 /// Runs the file on this example, for its errors, and several times more, for its latency.
 FileFigures measure_file(Investigation& inquiry, const Example& example);

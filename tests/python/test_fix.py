@@ -535,6 +535,15 @@ def test_the_command_shows_before_and_after(tmp_path):
     assert float(rows["latency"][0]) > 0
 
 
+def test_another_file_as_the_source_judges_the_fix_too(tmp_path):
+    path, feeds = write(tmp_path, PAD_THEN_POOL), {"x": normal(1, 2, 5, 6)}
+    (tmp_path / "other").mkdir()
+    other = write(tmp_path / "other", PAD_THEN_POOL.replace("two = {2}", "two = {3}"))
+    result = onnxwhy.fix(path, feeds, against=other, json=tmp_path / "report.json")
+    assert (result.fixed, result.exit_code) == (False, 1)
+    assert json.loads((tmp_path / "report.json").read_text())["fix"]["advice"] == result.advice
+
+
 @pytest.mark.parametrize("output", ["model.onnx", "link.onnx", "weights.bin", ".", "no/such.onnx"])
 def test_an_output_that_would_do_harm_is_refused(output, tmp_path):
     path = write(
