@@ -84,4 +84,5 @@ def fix(
     if not given and not isinstance(onnx, (str, os.PathLike)):
         raise Error("`output` is needed for a model that is not given by its path")
     path = Path(given[0]) if given else Path(onnx).with_suffix(".fixed.onnx")
-    return Fix(*run_command("fix", onnx, inputs, model, runtime, {**flags, "output": path}), path)
+    results, exit_code = run_command("fix", onnx, inputs, model, runtime, {**flags, "output": path})
+    return Fix(results, exit_code, path)
