@@ -185,13 +185,13 @@ PairingHints hints_of(const DiffOptions& options) {
   return hints;
 }
 
-std::optional<Tolerance> given_tolerance(const DiffOptions& options) {
+std::optional<Allowance> given_tolerance(const DiffOptions& options) {
   for (const double value : {options.atol, options.rtol}) {
     if (value != kNotGiven && !(value >= 0))
       fail("expected a tolerance of 0 or more, found {}", value);
   }
   if (options.atol == kNotGiven && options.rtol == kNotGiven) return std::nullopt;
-  return Tolerance{std::max(options.atol, 0.0), std::max(options.rtol, 0.0)};
+  return Allowance{std::max(options.atol, 0.0), std::max(options.rtol, 0.0)};
 }
 
 int diff_files(const DiffOptions& options) {
@@ -204,7 +204,7 @@ int diff_files(const DiffOptions& options) {
   bool close = inputs.empty() && files.only_first.empty() && files.only_second.empty();
   std::vector<Compared> results;
   for (const PairedTensors& pair : files.pairs) {
-    const Tolerance allowed = tolerance ? *tolerance : usual_rounding(pair.first, pair.coarsest);
+    const Allowance allowed = tolerance ? *tolerance : usual_rounding(pair.first, pair.coarsest);
     results.push_back({pair, measure_closeness(pair.first, pair.second, allowed)});
     close = close && results.back().closeness.close();
   }

@@ -58,14 +58,14 @@ void measure_elements(const Tensor& expected, const Tensor& actual, Closeness& r
 
 }  // namespace
 
-Tolerance usual_rounding(const Tensor& expected, DType coarsest) {
+Allowance usual_rounding(const Tensor& expected, DType coarsest) {
   if (!is_float(coarsest) || bits_of(coarsest) < 16 || !is_numeric(expected.type())) return {};
   const double relative =
       unit_roundoff(coarsest) * (bits_of(coarsest) == 16 ? kHalfRoundoffs : kWideRoundoffs);
   return {relative * typical_size(expected.reals()), relative};
 }
 
-Closeness measure_closeness(const Tensor& expected, const Tensor& actual, Tolerance tolerance) {
+Closeness measure_closeness(const Tensor& expected, const Tensor& actual, Allowance tolerance) {
   Closeness result{.difference = difference(expected, actual), .tolerance = tolerance};
   const bool numeric = is_numeric(expected.type()) && is_numeric(actual.type());
   if (numeric && result.difference.same_shape) measure_elements(expected, actual, result);

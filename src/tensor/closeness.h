@@ -8,19 +8,19 @@
 namespace onnxwhy {
 
 /// As in NumPy's `isclose`: a difference may be `absolute + relative * |expected|`.
-struct Tolerance {
+struct Allowance {
   double absolute = 0;
   double relative = 0;
 };
 
 /// What rounding in the type `coarsest` leaves in the output of an ordinary network. With no model
 /// to compute it from, this is a rule of thumb. Zero unless the type is floating.
-Tolerance usual_rounding(const Tensor& expected, DType coarsest);
+Allowance usual_rounding(const Tensor& expected, DType coarsest);
 
 /// Every figure of how near two tensors are.
 struct Closeness {
   Difference difference;
-  Tolerance tolerance;
+  Allowance tolerance;
   int64_t beyond = 0;  ///< elements outside the tolerance, if the shapes are equal
   std::optional<double> cosine;
   std::optional<double> sqnr_db;  ///< the power of `expected` over that of the difference
@@ -30,6 +30,6 @@ struct Closeness {
   bool close() const { return difference.same_shape && beyond == 0; }
 };
 
-Closeness measure_closeness(const Tensor& expected, const Tensor& actual, Tolerance tolerance);
+Closeness measure_closeness(const Tensor& expected, const Tensor& actual, Allowance tolerance);
 
 }  // namespace onnxwhy
