@@ -473,13 +473,14 @@ def test_frozen_reshape_sizes_follow_the_input(tmp_path):
 
 def test_a_wrong_export_is_made_again(tmp_path):
     model, x = nn.PixelShuffle(2).eval(), torch.randn(1, 4, 3, 3)
-    text = """g (float[1, 4, 3, 3] low) => (float[1, 1, 6, 6] high)
+    text = """g (float[1, 4, 3, 3] low) => (float[1, 1, 6, 6] "7")
         <int64[6] cells = {1, 1, 2, 2, 3, 3}, int64[4] image = {1, 1, 6, 6}> {
         split = Reshape (low, cells)
         moved = Transpose <perm = [0, 1, 4, 3, 5, 2]> (split)
-        high = Reshape (moved, image) }"""
+        "7" = Reshape (moved, image) }"""
     result = fixed(write(tmp_path, text, opset=9), (x,), model=model)
     assert result.remedy == "export-again"
+    assert "dynamo=False" in result.changes[0]
     assert_close(run(result.path, (x,))[0], model(x), atol=0)
 
 

@@ -111,6 +111,21 @@ ExportRequest request_like_file(const Bench& bench, const BoundArguments& bound)
   return request;
 }
 
+/// The tracing exporter names values by number, and refuses such names from anyone else. Returns
+/// the renaming that gives them back afterwards.
+std::map<std::string, std::string> disguise_numbers(ExportRequest& request) {
+  std::map<std::string, std::string> restoring;
+  for (auto* names : {&request.input_names, &request.output_names}) {
+    for (std::string& name : *names) {
+      if (name.empty() || name.find_first_not_of("0123456789") != std::string::npos) continue;
+      restoring[name] = name + "/inner";
+      restoring["numbered_" + name] = name;
+      name.insert(0, "numbered_");
+    }
+  }
+  return restoring;
+}
+
 /// Those of `found` that `wanted` names, in its order.
 std::vector<ValueInfo> arranged(const std::vector<ValueInfo>& found,
                                 const std::vector<ValueInfo>& wanted) {
@@ -131,6 +146,7 @@ bool export_again(Bench& bench) {
   const BoundArguments bound = bench.bound();
   const auto other_example = without_unit_sizes(bench, bound);
   ExportRequest request = request_like_file(bench, bound);
+  const std::map<std::string, std::string> restoring = disguise_numbers(request);
   for (const Attempt& attempt : attempts_for(bench, other_example.has_value())) {
     const std::string change =
         fmt::format("exported the model again in eval mode, with dynamo={} and opset_version={}{}",
@@ -146,6 +162,7 @@ bool export_again(Bench& bench) {
       continue;
     }
     Model model = load_model(request.path);
+    rename_values(model.graph, restoring);
     if (is_compressed(bench.graph()) && !is_compressed(model.graph)) {
       bench.advice.emplace_back(
           "a new export would lose the file's smaller number format: export "
