@@ -68,7 +68,7 @@ class Reducer {
   }
 
   Reduction run() {
-    const StillFaulty still_faulty = [this](const Specimen& candidate) {
+    const StillFaulty still_faulty = [this](const Shrunk& candidate) {
       return consider(candidate);
     };
     publish();
@@ -118,7 +118,7 @@ class Reducer {
     if (symptom_->is_gone_from(seen)) controls_.push_back({settings, false});
   }
 
-  Specimen current() const { return {best_.specimen.model, best_.specimen.feeds}; }
+  Shrunk current() const { return {best_.specimen.model, best_.specimen.feeds}; }
 
   /// What the runtime makes of the specimen, if that is the same fault.
   std::optional<Observation> same_fault(const Specimen& specimen) const {
@@ -137,7 +137,7 @@ class Reducer {
     return same ? std::optional(seen) : std::nullopt;
   }
 
-  bool consider(const Specimen& candidate) {
+  bool consider(const Shrunk& candidate) {
     show_progress("reducing " + counted(std::ssize(candidate.model.graph.nodes), "node"));
     Specimen specimen = specimen_of(candidate.model, candidate.feeds, {.noisy_runs = kNoisyRuns});
     specimen.patience_seconds = best_.specimen.patience_seconds;

@@ -31,7 +31,7 @@ struct Window {
   int64_t length;
 };
 
-std::map<std::string, Tensor> tensors_in(const Specimen& candidate) {
+std::map<std::string, Tensor> tensors_in(const Shrunk& candidate) {
   std::map<std::string, Tensor> tensors = candidate.model.graph.initializers;
   for (const auto& [name, value] : candidate.feeds) {
     if (value.is_tensor()) tensors[name] = value.tensor();
@@ -39,7 +39,7 @@ std::map<std::string, Tensor> tensors_in(const Specimen& candidate) {
   return tensors;
 }
 
-void set_tensor(Specimen& candidate, const std::string& name, const Tensor& tensor) {
+void set_tensor(Shrunk& candidate, const std::string& name, const Tensor& tensor) {
   Graph& graph = candidate.model.graph;
   if (candidate.feeds.contains(name)) candidate.feeds[name] = tensor;
   if (graph.initializers.contains(name)) graph.initializers[name] = tensor;
@@ -92,7 +92,7 @@ void without_constant_nodes(Model& model) {
   });
 }
 
-std::map<int64_t, std::vector<Axis>, std::greater<>> axes_by_size(const Specimen& candidate) {
+std::map<int64_t, std::vector<Axis>, std::greater<>> axes_by_size(const Shrunk& candidate) {
   std::map<int64_t, std::vector<Axis>, std::greater<>> axes;
   for (const auto& [name, tensor] : tensors_in(candidate)) {
     if (is_list(tensor) && !candidate.feeds.contains(name)) continue;
@@ -135,7 +135,7 @@ std::vector<Window> windows_of(int64_t size) {
   return windows;
 }
 
-Specimen shortened(Specimen candidate, const std::vector<Axis>& axes, Window window) {
+Shrunk shortened(Shrunk candidate, const std::vector<Axis>& axes, Window window) {
   for (const Axis& axis : axes) {
     const Tensor whole = tensors_in(candidate).at(axis.tensor);
     set_tensor(candidate, axis.tensor, slice_axis(whole, axis.index, window.begin, window.length));
@@ -144,7 +144,7 @@ Specimen shortened(Specimen candidate, const std::vector<Axis>& axes, Window win
 }
 
 /// Sizes that are spelled out, as for a Reshape, follow the axis. Nothing if there are none.
-std::optional<Specimen> with_sizes_following(Specimen candidate, int64_t size, int64_t length) {
+std::optional<Shrunk> with_sizes_following(Shrunk candidate, int64_t size, int64_t length) {
   bool changed = false;
   for (auto& [name, tensor] : candidate.model.graph.initializers) {
     if (!is_list(tensor)) continue;
@@ -156,13 +156,13 @@ std::optional<Specimen> with_sizes_following(Specimen candidate, int64_t size, i
   return changed ? std::optional(std::move(candidate)) : std::nullopt;
 }
 
-std::optional<Specimen> shorten_some(const Specimen& best, const std::vector<Axis>& axes,
-                                     int64_t size, const StillFaulty& still_faulty) {
+std::optional<Shrunk> shorten_some(const Shrunk& best, const std::vector<Axis>& axes, int64_t size,
+                                   const StillFaulty& still_faulty) {
   for (const Window window : windows_of(size)) {
     for (const Indices& some : combinations_of(axes.size())) {
-      Specimen shorter = shortened(best, picked(axes, some), window);
+      Shrunk shorter = shortened(best, picked(axes, some), window);
       if (still_faulty(shorter)) return shorter;
-      std::optional<Specimen> following = with_sizes_following(shorter, size, window.length);
+      std::optional<Shrunk> following = with_sizes_following(shorter, size, window.length);
       if (following && still_faulty(*following)) return following;
     }
   }
@@ -195,30 +195,30 @@ bool holds_data(const Graph& graph) {
 
 }  // namespace
 
-void drop_trimmings(Specimen best, const StillFaulty& still_faulty) {
+void drop_trimmings(Shrunk best, const StillFaulty& still_faulty) {
   constexpr std::array kDrops{without_metadata, without_annotations, without_constant_nodes};
-  Specimen plainest = best;
+  Shrunk plainest = best;
   for (const auto drop : kDrops) drop(plainest.model);
   if (still_faulty(plainest)) return;
   for (const auto drop : kDrops) {
-    Specimen plainer = best;
+    Shrunk plainer = best;
     drop(plainer.model);
     if (still_faulty(plainer)) best = std::move(plainer);
   }
 }
 
-void drop_outputs(const Specimen& start, const StillFaulty& still_faulty) {
+void drop_outputs(const Shrunk& start, const StillFaulty& still_faulty) {
   const std::vector<ValueInfo>& outputs = start.model.graph.outputs;
   minimal_subset(outputs.size(), [&](const Indices& some) {
     if (some.empty()) return false;
-    Specimen fewer{.model = cut(start.model, {}, picked(outputs, some))};
+    Shrunk fewer{.model = cut(start.model, {}, picked(outputs, some))};
     for (const ValueInfo& input : fewer.model.graph.inputs)
       fewer.feeds[input.name] = start.feeds.at(input.name);
     return still_faulty(fewer);
   });
 }
 
-void shorten_axes(Specimen best, const StillFaulty& still_faulty) {
+void shorten_axes(Shrunk best, const StillFaulty& still_faulty) {
   // A size that would not shrink is left alone until the others have, which may free it.
   for (bool shrunk = true; std::exchange(shrunk, false);) {
     for (int64_t below = INT64_MAX;;) {
@@ -235,7 +235,7 @@ void shorten_axes(Specimen best, const StillFaulty& still_faulty) {
   }
 }
 
-std::vector<std::string> seed_values(const Specimen& start, uint64_t seed,
+std::vector<std::string> seed_values(const Shrunk& start, uint64_t seed,
                                      const StillFaulty& still_faulty) {
   std::mt19937_64 random(seed);
   NamedTensors seeded;
@@ -246,7 +246,7 @@ std::vector<std::string> seed_values(const Specimen& start, uint64_t seed,
     if (tensor.type() != DType::string) seeded.push_back({name, seeded_like(tensor, random)});
   }
   const Indices needed = minimal_subset(seeded.size(), [&](const Indices& keep) {
-    Specimen candidate = start;
+    Shrunk candidate = start;
     for (size_t i = 0; i < seeded.size(); ++i) {
       if (!std::ranges::binary_search(keep, i))
         set_tensor(candidate, seeded[i].name, seeded[i].tensor);

@@ -9,24 +9,24 @@
 // Each pass proposes smaller or plainer forms, and knows nothing of the fault.
 namespace onnxwhy {
 
-struct Specimen {
+struct Shrunk {
   Model model;
   Feeds feeds;
 };
 
 /// Whether the candidate has the same fault. The last one that does is the pass's result.
-using StillFaulty = std::function<bool(const Specimen&)>;
+using StillFaulty = std::function<bool(const Shrunk&)>;
 
 /// Drops metadata, annotations and unused domains, and turns Constant nodes into initializers.
-void drop_trimmings(Specimen best, const StillFaulty& still_faulty);
+void drop_trimmings(Shrunk best, const StillFaulty& still_faulty);
 
-void drop_outputs(const Specimen& start, const StillFaulty& still_faulty);
+void drop_outputs(const Shrunk& start, const StillFaulty& still_faulty);
 
 /// Shortens the axes of inputs and weights, alone or with others of their size.
-void shorten_axes(Specimen best, const StillFaulty& still_faulty);
+void shorten_axes(Shrunk best, const StillFaulty& still_faulty);
 
 /// Gives weights and inputs seeded values of the same range. Returns those that must stay.
-std::vector<std::string> seed_values(const Specimen& start, uint64_t seed,
+std::vector<std::string> seed_values(const Shrunk& start, uint64_t seed,
                                      const StillFaulty& still_faulty);
 
 }  // namespace onnxwhy
