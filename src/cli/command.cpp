@@ -17,7 +17,7 @@ class HelpFormatter : public CLI::Formatter {
   HelpFormatter() {
     enable_footer_formatting(false);
     enable_description_formatting(false);
-    long_option_alignment_ratio(0);
+    long_option_alignment_ratio(0.1875F);  // 6 columns, which "  -h, " fills
     column_width(32);
     right_column_width(68);
     label("POSITIONALS", "Arguments");
