@@ -120,7 +120,10 @@ def test_the_python_reference_has_every_name():
 
 
 SHOWN = {
-    "dataset.py": [r"^mismatch\[baked-branch\]", r"samples that pass: 1\d\d of 200"],
+    "dataset.py": [
+        r"^mismatch\[baked-branch\].* on sample \d+$",
+        r"samples that pass: 1\d\d of 200",
+    ],
     "demo.py": [r"^mismatch\[baked-branch\]"],
     "input_order.py": [r"^mismatch\[input-binding\]"],
     "int8_cpus.py": [r"^risk\[int8-saturation\]", "weight_codes"],
