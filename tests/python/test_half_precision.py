@@ -180,3 +180,10 @@ def test_the_logarithm_of_a_sigmoid_that_reached_zero(tmp_path):
     text = "g (float[4] x) => (float[4] y) { [sigmoid] s = Sigmoid (x) \n y = Log (s) }"
     report = check(from_text(text, tmp_path / "m.onnx"), {"x": np.float32([-30, -1, 0, 5])})
     expect(report, "mismatch", "underflow", "sigmoid")
+
+
+def test_a_floor_that_half_precision_tips_over(tmp_path):
+    model = Net(lambda net, x: torch.floor(net.body(x) * 100), body=nn.Linear(8, 16))
+    inputs = (torch.randn(40, 8),)
+    path = to_half(export(model, inputs, tmp_path / "m.onnx"))
+    expect(check(path, inputs, model=model), "rounding", "tie-flip", "/Floor")

@@ -189,6 +189,21 @@ def test_weights_in_blocks_of_qdq_form_are_no_optimizer_fault(tmp_path):
     expect(check(tmp_path / "int4.onnx", inputs, model=model), "rounding", "low-precision")
 
 
+def test_a_mask_that_sets_the_scale_of_the_scores(tmp_path):
+    def forward(net, x):
+        return (net.body(x) @ x.T + net.mask).softmax(-1) @ x
+
+    model = Net(forward, body=nn.Linear(16, 16), mask=torch.full((8, 8), -1e4).triu(1))
+    inputs = (torch.randn(8, 16),)
+    path = quantize(export(model, inputs, tmp_path / "m.onnx"), [inputs])
+    expect(check(path, inputs, model=model), "mismatch", "quant-loss", "/Add")
+
+
+def test_probes_beyond_the_calibrated_range_are_no_export_fault(tmp_path):
+    path, model, inputs = quantized(tmp_path, convolutions)
+    expect(check(path, inputs, model=model, probes=True), "rounding", "low-precision")
+
+
 def perceptron():
     layers = [nn.Linear(64, 128), nn.ReLU(), nn.Linear(128, 128), nn.ReLU(), nn.Linear(128, 16)]
     return nn.Sequential(*layers).eval(), (torch.randn(16, 64),)

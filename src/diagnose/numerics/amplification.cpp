@@ -82,6 +82,20 @@ class Attribution {
   }
 
  private:
+  /// A 16-bit constant is one rounding away from the source's, the same one for every element that
+  /// it meets. Single numbers are mostly exact, as exponents are.
+  Values with_rounded_constants(const Step& step, const Inputs& inputs, uint64_t seed) const {
+    Values values(inputs.values().begin(), inputs.values().end());
+    for (size_t i = 0; i < values.size() && replay_.trial().source; ++i) {
+      if (!inquiry_.graph().initializers.contains(step.node->inputs[i])) continue;
+      const Tensor constant = values[i].tensor();
+      if (bits_of(constant.type()) == 16 && constant.size() > 1)
+        values[i] = jittered(constant, unit_roundoff(constant.type()),
+                             (replay_.outer_index(*step.node) * 64) + seed);
+    }
+    return values;
+  }
+
   /// The output's relative error when only these nodes round.
   double error_with(const Indices& erring) {
     std::vector<bool> errs(nodes_.size());
@@ -92,7 +106,7 @@ class Attribution {
       const Answers answers = replay_.run(
           [&](const Step& step, const Inputs& inputs) {
             if (!errs[replay_.outer_index(*step.node)]) return exact_arithmetic(step, inputs);
-            return noisy(step, inputs);
+            return noisy(step, inputs.with(with_rounded_constants(step, inputs, seed)));
           },
           decisions_);
       const double error =
@@ -273,6 +287,8 @@ class Attribution {
     finding.details["keep_wide"] = origins;
     if (finding.details.contains("amplifier"))
       finding.details["keep_wide"].push_back(finding.details["amplifier"].front());
+    if (finding.place.nodes.empty() && !origins_.empty())
+      blame(nodes_[origins_.front().members.front()].label());
     if (table.rows.size() > 1 && !replay_.trial().example.probe)
       inquiry_.report().tables.push_back(std::move(table));
   }

@@ -204,9 +204,7 @@ std::optional<Finding> range_exceeded(Replay& replay, const Side& side, bool tru
   const Expectation& expected = replay.trial().expected;
   const Fit found = fit_all(expected, side.answers);
   if (found.ok() && std::isfinite(found.largest)) return std::nullopt;
-  if (trusted && std::isinf(found.largest)) {
-    if (auto flushed = flushed_to_zero(replay)) return flushed;
-  }
+
   const RangeSurvey survey = survey_range(replay);
   const Answers exact = with_one_non_finite(replay.exact());
   const Answers seen = with_one_non_finite(side.answers);
@@ -220,6 +218,8 @@ std::optional<Finding> range_exceeded(Replay& replay, const Side& side, bool tru
     }
   }
   if (!trusted) return std::nullopt;
+  if (auto flushed = std::isinf(found.largest) ? flushed_to_zero(replay) : std::nullopt)
+    return flushed;
   // What a kernel makes of an infinity is its own affair, so the outputs need not be the same.
   const auto culprit =
       first_harmful(survey.overflows, replay.affordable_runs(), [&](const auto& some) {

@@ -184,11 +184,19 @@ std::vector<Tensor> source_choices(const TraceIndex& index, const Decision& deci
 }
 
 /// From the source's own operands, only a ranking or a step with arithmetic in it can go both ways.
-bool may_hold_a_tie(const Investigation& inquiry, const std::vector<size_t>& nodes) {
+/// So can a step whose operand the file holds in 16 bits, since the source's may have more.
+bool may_hold_a_tie(const Replay& replay, const std::vector<size_t>& nodes) {
+  const Investigation& inquiry = replay.inquiry();
+  const auto is_narrow = [&](const std::string& name) {
+    const auto info = replay.trial().results.find(name);
+    return info != replay.trial().results.end() && is_float(info->second.type) &&
+           bits_of(info->second.type) == 16;
+  };
   bool rounded = false;
   for (const size_t index : nodes) {
     const Step& step = inquiry.program().steps()[index];
-    if (decides(step) && (rounded || selects(*step.node) || step.rounding != Rounding::discrete))
+    if (decides(step) && (rounded || std::ranges::any_of(step.node->inputs, is_narrow) ||
+                          selects(*step.node) || step.rounding != Rounding::discrete))
       return true;
     rounded = rounded || (step.rounding != Rounding::exact && step.rounding != Rounding::discrete);
   }
@@ -217,7 +225,7 @@ std::vector<size_t> with_near_decisions(const Investigation& inquiry, std::vecto
 std::optional<Finding> hidden_ties(Replay& replay, const Divergence& divergence) {
   Investigation& inquiry = replay.inquiry();
   const std::vector<size_t> nodes = with_near_decisions(inquiry, divergence.nodes);
-  if (!may_hold_a_tie(inquiry, nodes)) return std::nullopt;
+  if (!may_hold_a_tie(replay, nodes)) return std::nullopt;
   const Followed low = follow(inquiry, replay.trial(), always(false, &nodes), divergence.tensor);
   const Followed high = follow(inquiry, replay.trial(), always(true, &nodes), divergence.tensor);
   const Tensor& wanted = divergence.expected;
@@ -286,7 +294,7 @@ std::optional<Finding> source_ties(Replay& replay, const TraceIndex& index,
   const Trial& trial = replay.trial();
   const bool located = divergence != nullptr && divergence->confirmed();
   if (std::ranges::none_of(inquiry.program().steps(), decides)) return std::nullopt;
-  if (located && !may_hold_a_tie(inquiry, divergence->nodes))
+  if (located && !may_hold_a_tie(replay, divergence->nodes))
     return hidden_ties(replay, *divergence);
   const Choices choices = [&](size_t, const Decision& decision) {
     return source_choices(index, decision);

@@ -41,6 +41,17 @@ void add_distances(const Investigation& inquiry, const Trial& trial, Finding& fi
   }
   const double source_gap = largest_gap(exact, source.answers);
   finding.details["source_to_exact"] = {fmt::format("{:.3g}", source_gap)};
+  const auto is_narrow = [](const auto& weight) {
+    return weight.second.size() > 1 && bits_of(weight.second.type()) <= 16 &&
+           weight.second.type() != DType::boolean;
+  };
+  if (source_gap > runtime_gap && finding.cause != Cause::tie_flip &&
+      std::ranges::any_of(inquiry.graph().initializers, is_narrow)) {
+    return finding.notes.push_back(
+        fmt::format("with its rounded weights, the file's exact result is {} from {}; {} is {} "
+                    "from that result",
+                    brief(source_gap), source.name, runtime.name, brief(runtime_gap)));
+  }
   const std::string nearer =
       brief(source_gap) == brief(runtime_gap)
           ? "neither is nearer"

@@ -17,6 +17,8 @@ constexpr size_t kMostRows = 10;
 constexpr size_t kMostBlamed = 3;
 /// Copies of one tensor under one scale do the same harm; the first is where it starts.
 constexpr double kAsHarmful = 0.7;
+/// A spoiled scale counts once it does what one healthy 8-bit tensor does to an output.
+constexpr double kSpoilageMatters = 0.005;
 
 /// The share of the elements that are off by half their size or more, in the worst output.
 double ruined_share(const Answers& expected, const Answers& actual) {
@@ -80,12 +82,16 @@ class Ranking {
                                      ruined_[some.front()] = ruined_share(baseline_, answers);
                                    return relative_gap(baseline_, answers);
                                  });
+    std::ranges::stable_sort(groups_, {}, [&](const Contribution& group) {
+      return std::pair{!is_spoiled(group), group.members.size() > 1};
+    });
     const auto destroyed = std::ranges::stable_partition(
         groups_, [&](const Contribution& group) { return destroys(group); });
     const std::vector<Contribution> guilty(groups_.begin(), destroyed.begin());
     auto first = groups_.begin();
     for (auto group = groups_.begin(); group != destroyed.begin(); ++group) {
-      if (group->error >= kAsHarmful * groups_.front().error && group->members < first->members)
+      if (is_spoiled(*group) == is_spoiled(groups_.front()) &&
+          group->error >= kAsHarmful * groups_.front().error && group->members < first->members)
         first = group;
     }
     if (!guilty.empty()) std::rotate(groups_.begin(), first, first + 1);
@@ -121,6 +127,15 @@ class Ranking {
            std::max(losses_[i].error, kRuined * losses_[i].lost_channels);
   }
 
+  /// Nothing is left of the tensor, because its range has little to do with its values. That is
+  /// worse than what an outlier among the values does, whatever this one input makes of it.
+  bool is_spoiled(const Contribution& group) const {
+    const Loss& loss = losses_[group.members.front()];
+    const bool probabilities = loss.low == 0 && std::abs(loss.high - 1) <= 2 * loss.step;
+    return group.members.size() == 1 && loss.error >= kRuined && !probabilities &&
+           (loss.used < kPart || loss.clipped >= kPart);
+  }
+
   bool destroys(const Contribution& group) const {
     if (group.members.size() != 1) return false;
     const size_t i = group.members.front();
@@ -132,6 +147,7 @@ class Ranking {
                                   ruined_.at(i) >= loss.lost_channels / 2 &&
                                   ruined_.at(i) > kPrecisionMargin * group.error;
     return (is_miswired(i) && group.share >= kMinorShare) || output_part_lost ||
+           (is_spoiled(group) && group.error >= kSpoilageMatters) ||
            (loss.error >= kRuined && group.error >= kRuinMatters) ||
            ((loss.error >= kDamaged || part_lost) && group.error >= kDamageMatters);
   }
@@ -188,8 +204,9 @@ class Ranking {
     }
     const Answers mended = run_with(innocent);
     const auto harm = [&](double error, double ruined) {
-      return in_part ? fmt::format("ruins {} of the output's values", percent(ruined))
-                     : fmt::format("moves the output by {} of its size", percent(error));
+      return groups_.front().error < kRuinMatters && in_part
+                 ? fmt::format("ruins {} of the output's values", percent(ruined))
+                 : fmt::format("moves the output by {} of its size", percent(error));
     };
     const std::string reason = reason_for(tensor, loss);
     Finding finding{

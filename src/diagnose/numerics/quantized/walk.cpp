@@ -128,36 +128,34 @@ class Walker {
   }
 
   /// The bounds of a tensor of the source that is `x` clamped where the range ends.
-  std::optional<Bounds> dropped_clamp(const QuantizedTensor& tensor, const Tensor& x,
-                                      bool matched) const {
+  std::optional<Bounds> dropped_clamp(const QuantizedTensor& tensor, const Estimate& x) const {
     const std::optional<Bounds> range = range_of(tensor);
-    if (!range || x.size() == 0) return std::nullopt;
-    const Sketch own = sketch_of(x);
+    if (!range || x.exact.size() == 0) return std::nullopt;
+    const Sketch own = sketch_of(x.exact);
     const auto [low, high] = *range;
     if (own.summary.min >= low && own.summary.max <= high) return std::nullopt;
+    // Without a trace: calibration on values of both signs never gives a range that starts at zero.
+    if (index_.trace().steps.empty() && low == 0) return Bounds{0, INFINITY};
     const double step = std::abs(tensor.written.scale.real());
 
-    std::optional<Bounds> best;
-    double nearest = matched ? kUnroundedSlack : kDamaged;
     for (const int id : index_.near(own, INFINITY)) {
-      const Summary& other = index_.sketch(id).summary;
-      const bool cuts_below = other.min > own.summary.min;
-      const bool cuts_above = other.max < own.summary.max;
-      if (!is_float(index_.sketch(id).type) || other.min > other.max ||
-          !(cuts_below ? std::abs(other.min - low) <= step
-                       : cuts_above && std::abs(other.max - high) <= step)) {
-        continue;
-      }
+      const Sketch& other = index_.sketch(id);
+      const double least = other.summary.min;
+      const double most = other.summary.max;
+      const bool cuts_below = least > own.summary.min && std::abs(least - low) <= step;
+      const bool cuts_above = most < own.summary.max && std::abs(most - high) <= step;
+      if (!is_float(other.type) || least > most || (!cuts_below && !cuts_above)) continue;
       Sketch cut = own;
-      for (double& sample : cut.samples) sample = std::clamp(sample, other.min, other.max);
-      const double gap = distance(cut, index_.sketch(id));
-      if (gap >= nearest) continue;
-      nearest = gap;
-      best = {other.min, cuts_above ? other.max : INFINITY};
+      for (double& sample : cut.samples) sample = std::clamp(sample, least, most);
+      if (distance(cut, other) > kDamaged) continue;
+
+      const Bounds bounds{least, most < own.summary.max ? most : INFINITY};
+      const Tensor theirs = index_.value(id).tensor.reshaped(own.shape);
+      Estimate bounded{.exact = clamped(x.exact, bounds)};
+      for (const Tensor& sample : x.samples) bounded.samples.push_back(clamped(sample, bounds));
+      if (fit(slackened(bounded), theirs).ok() && !fit(slackened(x), theirs).ok()) return bounds;
     }
-    // Calibration on values of both signs never gives a range that starts at zero.
-    if (!best && !matched && low == 0) return Bounds{0, INFINITY};
-    return best;
+    return std::nullopt;
   }
 
   Investigation& inquiry_;
