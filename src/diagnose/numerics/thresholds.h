@@ -51,6 +51,9 @@ inline constexpr double kDamaged = 0.2;
 /// Each is `quant-loss` if that tensor alone moves an output by this share of its spread.
 inline constexpr double kRuinMatters = 0.05;
 inline constexpr double kDamageMatters = 0.2;
+/// A range that has little to do with the values counts once it does to an output what one healthy
+/// 8-bit tensor does.
+inline constexpr double kSpoilageMatters = 0.005;
 /// The share of a tensor that counts as a part of it: one channel in ten.
 inline constexpr double kPart = 0.1;
 /// With no activation rounded, a tensor counts as the source's with this much more relative error,

@@ -17,8 +17,6 @@ constexpr size_t kMostRows = 10;
 constexpr size_t kMostBlamed = 3;
 /// Copies of one tensor under one scale do the same harm; the first is where it starts.
 constexpr double kAsHarmful = 0.7;
-/// A spoiled scale counts once it does what one healthy 8-bit tensor does to an output.
-constexpr double kSpoilageMatters = 0.005;
 
 /// The share of the elements that are off by half their size or more, in the worst output.
 double ruined_share(const Answers& expected, const Answers& actual) {
@@ -133,7 +131,7 @@ class Ranking {
     const Loss& loss = losses_[group.members.front()];
     const bool probabilities = loss.low == 0 && std::abs(loss.high - 1) <= 2 * loss.step;
     return group.members.size() == 1 && loss.error >= kRuined && !probabilities &&
-           (loss.used < kPart || loss.clipped >= kPart);
+           (loss.used < kPart || loss.clipped >= kPart || is_miswired(group.members.front()));
   }
 
   bool destroys(const Contribution& group) const {

@@ -113,16 +113,14 @@ class Walker {
   void visit_activation(Moment& moment, size_t index) {
     const QuantizedTensor& tensor = twin_.tensors[index];
     const std::string& input = moment.step.node->inputs[0];
+    const auto producer = topology_.producer(input);
     // An input of the graph is the source's own tensor.
-    const bool matched = matched_.contains(input) || !topology_.producer(input);
-    if (const std::optional<Bounds> bounds =
-            dropped_clamp(tensor, moment.results[0].tensor(), matched)) {
+    if (const auto bounds = producer ? dropped_clamp(tensor, moment.estimate(0)) : std::nullopt) {
       walk_.clamps[index] = *bounds;
       moment.results[0] = clamped(moment.results[0].tensor(), *bounds);
       for (Values& run : moment.noisy) run[0] = clamped(run[0].tensor(), *bounds);
     }
     if (trial_.example.probe) return;
-    const auto producer = topology_.producer(input);
     walk_.losses[index] = activation_loss(tensor, moment.results[0].tensor(),
                                           producer ? &twin_.model.graph.nodes[*producer] : nullptr);
   }
