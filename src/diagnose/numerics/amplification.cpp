@@ -246,7 +246,7 @@ class Attribution {
       if (!narrow) finding.cause = Cause::ill_conditioned;
       finding.summary =
           fmt::format("{} rounding grows {} times over many steps, most of it from {}",
-                      name_of(type), brief(roundings), describe(node));
+                      name_of(type), brief(roundings), names_of(first));
       finding.help = "compare the steps one by one, or compute the early ones in a wider type";
     }
     return finding;
@@ -270,7 +270,7 @@ class Attribution {
     };
     std::vector<std::string>& origins = finding.details["origins"];
     for (const Contribution& origin : origins_) {
-      if (origin.share < kMinorShare && !origins.empty()) break;
+      if (origin.share < kMinorShare && !table.rows.empty()) break;
       if (table.rows.size() < kMostRows)
         table.rows.push_back({names_of(origin), brief(origin.error), percent(origin.share)});
       if (origin.members.size() > 1 || origins.size() == kMostOrigins) continue;
