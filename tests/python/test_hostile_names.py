@@ -14,11 +14,11 @@ import onnxwhy
 
 NAME = "</script><img src=x onerror='go()'>\"&amp;]]><!--\x1b[31m\x07\x9b"
 SPELLED = "\\x1b[31m"
-SOURCE = f'''import torch
+SOURCE = f"""import torch
 class Net(torch.nn.Module):
     def forward(self, x):
         return torch.tanh(x)  # {NAME}
-'''
+"""
 
 
 def renamed(text, path):
