@@ -26,7 +26,7 @@ void show_progress(std::string_view activity, int64_t done, int64_t total) {
   static std::chrono::steady_clock::time_point last_drawn;
   if (!terminal) return;
   const auto now = std::chrono::steady_clock::now();
-  if (done > 0 && now - last_drawn < kRedrawInterval) return;
+  if (done > 0 && done != total && now - last_drawn < kRedrawInterval) return;
   last_drawn = now;
 
   std::string line = printable(activity);

@@ -257,7 +257,7 @@ def test_a_dump_takes_what_it_lacks_from_the_model(content, signature, expected)
 def test_what_is_wrong_or_ambiguous_is_named(content, signature, cause):
     Path("dump").write_text(content)
     message = refusal(signature, "--inputs", "dump")
-    assert message.startswith("onnxwhy: dump: ")
+    assert message.startswith("error: dump: ")
     assert cause in message
 
 

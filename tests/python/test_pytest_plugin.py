@@ -35,7 +35,8 @@ def run(pytester, monkeypatch):
 
 
 def listed_pages(result):
-    return [Path(line.strip()) for line in result.outlines if line.endswith(".html")]
+    lines = [line.strip() for line in result.outlines]
+    return [Path(line) for line in lines if line.endswith(".html") and "://" not in line]
 
 
 def test_each_failure_shows_its_diagnosis_and_keeps_its_own_page(run, pytester):

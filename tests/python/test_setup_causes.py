@@ -14,6 +14,7 @@ import onnxwhy
 @pytest.fixture(autouse=True)
 def seeded():
     torch.manual_seed(0)
+    np.random.seed(0)
 
 
 def network():

@@ -67,13 +67,14 @@ std::optional<Finding> random_op(Investigation& inquiry, const Trial& trial) {
                   .place = place_of_nodes(inquiry.graph(), nodes),
                   .help = std::string(kHelp)};
 
-  if (trial.source && trial.source->drew_random && !trial.source_fit.ok() &&
-      inquiry.source()->live()) {
+  if (trial.source && trial.source->drew_random && inquiry.source()->live()) {
     SourceSettings reseeded = inquiry.source_settings;
     ++reseeded.seed;
-    const double moved = outputs_moved(
-        trial.source->outputs, inquiry.source()->run(trial.example.arguments, reseeded).outputs);
-    if (moved > 0) {
+    const SourceResult other = inquiry.source()->run(trial.example.arguments, reseeded);
+    const double moved = outputs_moved(trial.source->outputs, other.outputs);
+    // The file may hold the very numbers that our seed draws, if the export used the same seed.
+    if (moved > 0 &&
+        (!trial.source_fit.ok() || !inquiry.with_source(trial, other).source_fit.ok())) {
       const TraceIndex run(trace_source(inquiry, trial.example.arguments, inquiry.source_settings));
       const int first = first_novel_step(
           run, TraceIndex(trace_source(inquiry, trial.example.arguments, reseeded)));
