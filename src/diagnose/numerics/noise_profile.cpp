@@ -142,7 +142,7 @@ std::string how_it_amplifies(const Node& node, const NodeNoise& noise) {
 }
 
 std::string stable_form_of(const Node& node, DType type) {
-  const std::string wider = fmt::format("compute this step and its operands in {}",
+  std::string wider = fmt::format("compute this step and its operands in {}",
                                         bits_of(type) < 32 ? "float32" : "float64");
   switch (family_of(node)) {
     case Family::sum:

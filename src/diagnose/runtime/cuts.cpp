@@ -161,8 +161,9 @@ Indices Cuts::around(size_t centre, const Indices& nodes) const {
     if (unseen.erase(index) != 0) order.push_back(index);
   };
   reach(centre);
-  for (size_t next = 0; next < order.size(); ++next) {
-    const Node& node = graph().nodes[order[next]];
+  size_t next = 0;
+  while (next < order.size()) {  // it grows as it is walked
+    const Node& node = graph().nodes[order[next++]];
     for (const std::string& name : node.reads()) {
       if (const auto maker = inquiry_.topology().producer(name)) reach(*maker);
     }
