@@ -29,7 +29,10 @@ class PlantedRuntime : public Runtime {
              std::ranges::count(settings.disabled_optimizers, optimizer) == 0;
     }
   };
-  /// Gives the node's first result in place of the right one, or throws a RuntimeResult.
+  struct Failure {
+    std::shared_ptr<RuntimeResult> result;
+  };
+  /// Gives the node's first result in place of the right one, or throws a Failure.
   using Fault = std::function<Tensor(const Sight&, const Tensor&)>;
 
   /// With `optimizers` to list, it is tunable.
@@ -53,8 +56,8 @@ class PlantedRuntime : public Runtime {
     };
     try {
       return {.outputs = onnxwhy::run(model.graph, feeds, faulty), .optimizers = optimizers_};
-    } catch (const RuntimeResult& failure) {
-      return failure;
+    } catch (const Failure& failure) {
+      return *failure.result;
     } catch (const Error& error) {
       return {.status = RuntimeResult::Status::raised, .message = error.what()};
     }

@@ -215,8 +215,12 @@ TEST(Optimizer, AFusedPairCostsRunsByTheLogarithmOfTheGraph) {
   EXPECT_LE(runs_for(1024), runs_for(16) + 8);
 }
 
-PlantedRuntime::Fault failing(std::function<bool(const Sight&)> where, RuntimeResult failure) {
-  return [=](const Sight& at, const Tensor& y) { return where(at) ? throw failure : y; };
+PlantedRuntime::Fault failing(const std::function<bool(const Sight&)>& where,
+                              const RuntimeResult& failure) {
+  const auto shared = std::make_shared<RuntimeResult>(failure);
+  return [=](const Sight& at, const Tensor& y) {
+    return where(at) ? throw PlantedRuntime::Failure{shared} : y;
+  };
 }
 
 TEST(Crash, HasItsNode) {

@@ -292,7 +292,11 @@ struct VectorFunction {
 
 void expect_within_four_ulp(VectorFunction function) {
   Reals x{0.0, -0.0, INFINITY, -INFINITY, NAN, 5e-324, -5e-324, 1e-310, 1e308, -1e308, 709.7, -745};
-  for (double size = 1e-20; size < 1000; size *= 1.003) x.insert(x.end(), {size, -size});
+  double size = 1e-20;
+  while (size < 1000) {
+    x.insert(x.end(), {size, -size});
+    size *= 1.003;
+  }
   x.push_back(1);  // an odd count leaves a partial vector
   Reals y = x;
   function.ours(y, y);

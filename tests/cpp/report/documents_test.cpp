@@ -130,7 +130,7 @@ TEST(Picture, KeepsTheWorstElementWithinAnyBudget) {
 
       const Shape& index = picture.worst.index;
       const Shape strides = strides_of(shape);
-      EXPECT_EQ(std::inner_product(index.begin(), index.end(), strides.begin(), size_t{0}),
+      EXPECT_EQ(std::inner_product(index.begin(), index.end(), strides.begin(), int64_t{0}),
                 planted);
       const auto cell_on = [&](const Picture::Axis& axis) {
         return axis.axis < 0 ? 0 : index[axis.axis] / axis.step;
