@@ -2,8 +2,11 @@
 
 #include <cmath>
 
+#include "diagnose/numerics/elements.h"
 #include "diagnose/thresholds.h"
 #include "diagnose/tolerance.h"
+#include "report/wording.h"
+#include "support/lists.h"
 #include "support/text.h"
 #include "tensor/statistics.h"
 
@@ -19,8 +22,7 @@ constexpr double kLeastGain = 4;
 Indices nodes_named_by(const Investigation& inquiry, const Finding& finding) {
   std::set<std::string> names(finding.place.nodes.begin(), finding.place.nodes.end());
   for (const char* key : {"tensors", "context", "keep_wide"}) {
-    if (const auto found = finding.details.find(key); found != finding.details.end())
-      names.insert(found->second.begin(), found->second.end());
+    for (const std::string& name : detail_of(finding, key)) names.insert(name);
   }
   const auto is_named = [&](const std::string& name) { return names.contains(name); };
   Indices nodes;
@@ -44,7 +46,7 @@ Bench::Bench(Investigation& inquiry, const Finding& finding, const Trial& trial,
       is_rounding_(verdict_of(finding.cause) == Verdict::rounding) {
   double roundoff = unit_roundoff(DType::f32);
   for (const auto& [name, info] : trial.results) {
-    if (!is_float(info.type) || bits_of(info.type) != 16) continue;
+    if (!is_half(info.type)) continue;
     is_narrow_ = true;
     roundoff = std::max(roundoff, unit_roundoff(info.type));
   }
@@ -52,8 +54,7 @@ Bench::Bench(Investigation& inquiry, const Finding& finding, const Trial& trial,
 }
 
 std::vector<std::string> Bench::detail(const std::string& key) const {
-  const auto found = finding_.details.find(key);
-  return found == finding_.details.end() ? std::vector<std::string>{} : found->second;
+  return detail_of(finding_, key);
 }
 
 DType Bench::type_of(const std::string& value) const {
@@ -170,7 +171,7 @@ Candidate Bench::edited(const std::vector<Edit>& edits, Wording wording) const {
   for (const Edit& edit : edits) {
     editor.work_at(edit.nodes.front());
     edit.apply(editor);
-    if (std::ranges::count(places, edit.nodes.front()) == 0) places.push_back(edit.nodes.front());
+    add_once(places, edit.nodes.front());
   }
   wording.change += " " + quoted_list(labels_at(graph(), places));
   return {.model = std::move(editor).finish(), .wording = std::move(wording)};

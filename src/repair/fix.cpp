@@ -7,6 +7,7 @@
 #include "repair/meaning.h"
 #include "repair/remedies/remedies.h"
 #include "report/wording.h"
+#include "support/lists.h"
 #include "support/progress.h"
 #include "support/text.h"
 
@@ -69,16 +70,15 @@ std::string advice_for(const Finding& finding) {
 
 /// How to create a session in which the file is right as it is, if the check found a way.
 std::optional<std::string> session_option(const Finding& finding) {
-  const auto names = finding.details.find("disable");
-  if (names != finding.details.end() && !names->second.empty()) {
+  if (const auto names = detail_of(finding, "disable"); !names.empty()) {
     return fmt::format(
         "with this session option:\noptions.add_session_config_entry("
         "\"optimization.disable_specified_optimizers\", \"{}\")",
-        join(names->second, ";"));
+        join(names, ";"));
   }
-  const auto level = finding.details.find("safe_level");
-  if (level == finding.details.end()) return std::nullopt;
-  return fmt::format("at the optimization level `{}`", level->second.at(0));
+  const auto level = detail_of(finding, "safe_level");
+  if (level.empty()) return std::nullopt;
+  return fmt::format("at the optimization level `{}`", level.front());
 }
 
 /// A finding's own help points to this very command.
@@ -125,8 +125,7 @@ class Fixer {
 
  private:
   bool reject(const std::string& change, const std::string& why) {
-    const std::string entry = change + ": " + why;
-    if (std::ranges::count(result_.rejected, entry) == 0) result_.rejected.push_back(entry);
+    add_once(result_.rejected, change + ": " + why);
     return false;
   }
 

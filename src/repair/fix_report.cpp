@@ -1,6 +1,7 @@
 #include <chrono>
 #include <filesystem>
 
+#include "diagnose/numerics/replay.h"
 #include "repair/fix.h"
 #include "report/console.h"
 #include "report/wording.h"
@@ -101,8 +102,7 @@ void compare(Console& console, const Report& before, const Repair& repair) {
 
 FileFigures measure_file(Investigation& inquiry, const Example& example) {
   const Trial trial = inquiry.examine(example);
-  Answers exact;
-  for (const NamedEstimate& output : trial.expected.outputs) exact.push_back(output.estimate.exact);
+  const Answers exact = exact_answers(trial.expected);
   FileFigures figures{
       .runtime_to_exact = largest_between(exact, trial.runtime_answers),
       .runtime_to_source = largest_between(trial.source_answers, trial.runtime_answers),

@@ -1,5 +1,6 @@
 #include "repair/meaning.h"
 
+#include "diagnose/numerics/replay.h"
 #include "diagnose/variations.h"
 #include "support/progress.h"
 #include "tensor/statistics.h"
@@ -18,12 +19,6 @@ Expectation exact_results(Investigation& inquiry, const Feeds& feeds) {
   } catch (const LimitExceeded& error) {
     return {.failures = {{.message = error.what()}}};
   }
-}
-
-Answers answers_in(const Expectation& expected) {
-  Answers answers;
-  for (const NamedEstimate& output : expected.outputs) answers.push_back(output.estimate.exact);
-  return answers;
 }
 
 bool is_same(const Tensor& a, const Tensor& b) {
@@ -81,9 +76,9 @@ std::optional<std::string> Meaning::objection_to(Investigation& rewrite, const E
     const Feeds& feeds = known->example.feeds;
     if (!known->exact) known->exact = exact_results(inquiry_, feeds);
     if (!known->exact->complete()) continue;
-    const Answers wanted = answers_in(*known->exact);
+    const Answers wanted = exact_answers(*known->exact);
     const Expectation rewritten = exact_results(rewrite, feeds);
-    const Answers found = answers_in(rewritten);
+    const Answers found = exact_answers(rewritten);
     if (!rewritten.complete() || !std::ranges::equal(wanted, found, is_same)) {
       // A stable form has a value where the file leaves even float64's range.
       if (rewritten.complete() && std::ranges::any_of(wanted, has_non_finite)) continue;

@@ -6,6 +6,7 @@
 #include "diagnose/unroll.h"
 #include "repair/reduce_passes.h"
 #include "report/wording.h"
+#include "support/lists.h"
 #include "support/progress.h"
 #include "support/text.h"
 #include "tensor/statistics.h"
@@ -34,18 +35,13 @@ bool is_degenerate(const Expectation& expected) {
   });
 }
 
-std::vector<std::string> detail(const Finding& finding, const std::string& key) {
-  const auto found = finding.details.find(key);
-  return found == finding.details.end() ? std::vector<std::string>{} : found->second;
-}
-
 /// The sets of nodes to start from, the likeliest first.
 std::vector<Indices> starts_for(const Cuts& cuts, const Finding& finding) {
   const bool in_context = finding.details.contains("context");
   Indices nodes;
-  for (const std::string& name : detail(finding, in_context ? "context" : "tensors")) {
+  for (const std::string& name : detail_of(finding, in_context ? "context" : "tensors")) {
     const std::optional<size_t> maker = cuts.inquiry().topology().producer(name);
-    if (maker && std::ranges::find(nodes, *maker) == nodes.end()) nodes.push_back(*maker);
+    if (maker) add_once(nodes, *maker);
   }
   if (nodes.empty()) return {};
   if (finding.cause != Cause::kernel || in_context) return {sorted(nodes)};
@@ -63,7 +59,7 @@ class Reducer {
     start(trial, finding);
     if (!inquiry.runtime().tunable()) return;
     add_control(kUnoptimized);
-    if (const auto names = detail(finding, "optimizers"); !names.empty())
+    if (const auto names = detail_of(finding, "optimizers"); !names.empty())
       add_control({.disabled_optimizers = names});
   }
 
@@ -183,13 +179,13 @@ class Reducer {
 }  // namespace
 
 bool can_reduce(const Finding& finding) {
-  return stage_of(finding) == Stage::runtime && !detail(finding, "tensors").empty();
+  return stage_of(finding) == Stage::runtime && !detail_of(finding, "tensors").empty();
 }
 
 Reduction reduce(Investigation& inquiry, const Finding& finding, const ReduceOptions& options) {
   // The source is not asked again, nor the runtime, which may hang.
   RuntimeResult known;
-  if (detail(finding, "failure") == std::vector<std::string>{"hung"})
+  if (detail_of(finding, "failure") == std::vector<std::string>{"hung"})
     known.status = RuntimeResult::Status::hung;
   const Trial trial = inquiry.examine({.feeds = finding.input}, SourceResult{}, known);
   return Reducer(inquiry, trial, finding, options).run();

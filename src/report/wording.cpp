@@ -37,6 +37,17 @@ std::optional<Stage> stage_of(const Finding& finding) {
   return stage ? stage : finding.stage;
 }
 
+std::vector<std::string> detail_of(const Finding& finding, const std::string& key) {
+  const auto found = finding.details.find(key);
+  return found == finding.details.end() ? std::vector<std::string>{} : found->second;
+}
+
+void rename_input(std::string& text, std::string_view name) {
+  constexpr std::string_view kWords = "your input";
+  if (const size_t at = text.find(kWords); at != std::string::npos)
+    text.replace(at, kWords.size(), name);
+}
+
 std::string Headline::code() const {
   if (!cause) return std::string(name_of(verdict));
   return fmt::format("{}[{}]", name_of(verdict), name_of(*cause));

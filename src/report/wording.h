@@ -6,10 +6,15 @@
 
 #include "report/report.h"
 
-// What the renderers share, so that they all say the same thing.
+// Ways to read and word a report that its renderers and its makers share.
 namespace onnxwhy {
 
 std::optional<Stage> stage_of(const Finding& finding);
+/// Empty if the finding has no such detail.
+std::vector<std::string> detail_of(const Finding& finding, const std::string& key);
+
+/// The causes word their findings for a check of one input. This calls it `name` instead.
+void rename_input(std::string& text, std::string_view name);
 
 struct Headline {
   Verdict verdict;

@@ -3,6 +3,7 @@
 #include "diagnose/numerics/quantized/twin.h"
 #include "diagnose/places.h"
 #include "diagnose/unroll.h"
+#include "report/wording.h"
 #include "support/text.h"
 #include "witness/file_source.h"
 
@@ -11,11 +12,6 @@ namespace {
 
 std::string name_in(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
-Model laid_flat(const Model& model, const Feeds& feeds) {
-  const auto holds_graphs = [](const Node& node) { return !node.subgraphs().empty(); };
-  return std::ranges::any_of(model.graph.nodes, holds_graphs) ? unroll(model, feeds) : model;
-}
-
 bool is_narrow(const Graph& graph) {
   return is_quantized(graph) || std::ranges::any_of(graph.initializers, [](const auto& weight) {
            return is_float(weight.second.type()) && bits_of(weight.second.type()) < 32;
@@ -23,8 +19,7 @@ bool is_narrow(const Graph& graph) {
 }
 
 bool is_between_files(const Finding& finding) {
-  const auto stage = finding.stage ? finding.stage : stage_of(finding.cause);
-  return stage == Stage::exporting || finding.cause == Cause::weights_differ;
+  return stage_of(finding) == Stage::exporting || finding.cause == Cause::weights_differ;
 }
 
 /// The causes word their help for a PyTorch model.
@@ -50,7 +45,7 @@ class OtherFile final : public Against {
       : name_(name_in(path) == name_in(onnx) ? path : name_in(path)), other_(load_model(path)) {}
 
   Source* source(Source* /*model*/, const UserInput& input) override {
-    source_ = file_source(other_, name_, input.given.containers, laid_flat);
+    source_ = file_source(other_, name_, input.given.containers, unroll);
     return source_.get();
   }
 

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "diagnose/dataset/dataset.h"
+#include "report/wording.h"
 #include "support/text.h"
 
 namespace onnxwhy {
@@ -59,16 +60,9 @@ void list_not_run(Report& report, const Tally& tally) {
                                counted(tally.samples(), "sample"));
 }
 
-/// The causes word their headlines for a check of one input.
-void name_sample(std::string& text, const std::string& name) {
-  constexpr std::string_view kWords = "your input";
-  if (const size_t at = text.find(kWords); at != std::string::npos)
-    text.replace(at, kWords.size(), name);
-}
-
 void add_totals(Report& report, const Tally& tally, const std::string& shown, int64_t diagnosed) {
-  name_sample(report.summary, shown);
-  for (Finding& finding : report.findings) name_sample(finding.summary, shown);
+  rename_input(report.summary, shown);
+  for (Finding& finding : report.findings) rename_input(finding.summary, shown);
   for (OutputRow& row : report.outputs) {
     if (!row.probe) row.input = shown;
   }

@@ -2,14 +2,17 @@
 
 #include <array>
 #include <cmath>
+#include <numeric>
 
 #include "diagnose/jitter.h"
 #include "diagnose/numerics/causes.h"
+#include "diagnose/numerics/elements.h"
 #include "diagnose/numerics/thresholds.h"
 #include "diagnose/places.h"
 #include "diagnose/thresholds.h"
 #include "reference/contrib/contrib.h"
 #include "reference/machinery/axes.h"
+#include "support/lists.h"
 #include "support/text.h"
 #include "tensor/statistics.h"
 
@@ -20,8 +23,6 @@ using Terms = std::vector<double>;
 
 /// Plain loops, and vectors of each width, unrolled or not.
 constexpr std::array kLaneCounts{1, 2, 4, 8, 16, 32};
-/// A 16-bit total stops growing after a few hundred terms, and drifts long before.
-constexpr int64_t kLongestNarrowSum = 16;
 
 /// The furthest that running totals in `type` get from the exact sum, at any point on the way.
 double drift_of(const Terms& terms, DType type) {
@@ -40,8 +41,9 @@ double drift_of(const Terms& terms, DType type) {
   return worst;
 }
 
-bool named(const Node& node, std::string_view part) {
-  return node.op_type.find(part) != std::string::npos;
+template <class... Parts>
+bool named(const Node& node, Parts... parts) {
+  return mentions_any(node.op_type, {parts...});
 }
 
 /// The axes of the first input that are summed for one element of the result.
@@ -60,8 +62,8 @@ std::vector<int64_t> summed_axes(const Node& node, const Inputs& inputs) {
   if (node.is("CumSum")) return {normalize_axis(inputs[1].integer(), rank)};
   if (named(node, "Softmax") || node.is("LpNormalization"))
     return {normalize_axis(node.integer("axis", -1), rank)};
-  if (named(node, "LayerNorm") || named(node, "RMSNorm")) return from(node.integer("axis", -1));
-  if (named(node, "Pool") || named(node, "Instance") || named(node, "GroupNorm"))
+  if (named(node, "LayerNorm", "RMSNorm")) return from(node.integer("axis", -1));
+  if (named(node, "Pool", "Instance", "GroupNorm"))
     return rank > 2 ? from(2) : std::vector<int64_t>();
   return {};
 }
@@ -71,7 +73,7 @@ Terms elements_along(const Tensor& x, const std::vector<int64_t>& axes, int64_t 
   const Shape strides = strides_of(x.shape());
   std::vector<int64_t> offsets{offset};
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
-    if (std::ranges::find(axes, axis) == axes.end()) continue;
+    if (!contains(axes, axis)) continue;
     const int64_t own = offset / strides[axis] % x.dim(axis);
     std::vector<int64_t> longer;
     for (const int64_t start : offsets) {
@@ -89,7 +91,7 @@ int64_t first_term(const Shape& shape, const std::vector<int64_t>& axes, int64_t
   const Shape strides = strides_of(shape);
   int64_t offset = 0;
   for (int64_t axis = std::ssize(shape) - 1; axis >= 0; --axis) {
-    if (std::ranges::find(axes, axis) != axes.end()) continue;
+    if (contains(axes, axis)) continue;
     offset += at % shape[axis] * strides[axis];
     at /= shape[axis];
   }
@@ -114,11 +116,7 @@ Terms products_for(const Node& node, const Inputs& inputs, int64_t at) {
   return terms;
 }
 
-double total_of(const Terms& terms) {
-  double total = 0;
-  for (const double term : terms) total += term;
-  return total;
-}
+double total_of(const Terms& terms) { return std::accumulate(terms.begin(), terms.end(), 0.0); }
 
 struct Drift {
   int64_t terms = 0;
@@ -149,8 +147,6 @@ Drift drift_at(const Node& node, const Inputs& inputs, const Tensor& y, int64_t 
           : elements_along(x, axes,
                            y.size() == x.size() ? at : first_term(x.shape(), axes, at) % x.size());
   const int64_t count = std::ssize(terms);
-  double result = 0;
-  y.read_reals(at, {&result, 1});
   if (product || node.is("CumSum") || node.is("ReduceSum"))
     return {count, drift_of(terms, y.type())};
   if (node.is("ReduceMean") || named(node, "AveragePool"))
@@ -159,13 +155,13 @@ Drift drift_at(const Node& node, const Inputs& inputs, const Tensor& y, int64_t 
     return {count, normalization_drift(std::move(terms), y.type(), summarize(y).largest())};
 
   const double top = std::ranges::max(terms);
-  const bool exponential = named(node, "Softmax") || named(node, "Exp");
-  const bool squared = named(node, "L2") || named(node, "Square") || named(node, "Lp");
+  const bool exponential = named(node, "Softmax", "Exp");
+  const bool squared = named(node, "L2", "Square", "Lp");
   for (double& term : terms)
     term = exponential ? std::exp(term - top) : (squared ? term * term : std::abs(term));
   const double total = total_of(terms);
   const double relative = total > 0 ? drift_of(terms, y.type()) / total : 0;
-  return {count, relative * (named(node, "Log") ? 1 : std::abs(result))};
+  return {count, relative * (named(node, "Log") ? 1 : std::abs(element_at(y, at)))};
 }
 
 }  // namespace
@@ -177,13 +173,13 @@ std::optional<Finding> long_sum(Investigation& inquiry, const NodeFault& fault) 
   const Values values = inputs_of(node, fault);
   const Inputs inputs(values);
   const Difference gap = difference(fault.exact, fault.actual);
-  const int64_t longest = bits_of(type) < 32 ? kLongestNarrowSum : kLongestPlainSum / 4;
+  const int64_t shortest = bits_of(type) < 32 ? kShortestLongHalfSum : kShortestLongSum;
   if (!is_float(type) || type == DType::f64 || fault.output != 0 || std::isinf(gap.largest()) ||
-      terms_summed(step, inputs, fault.exact) < longest) {
+      terms_summed(step, inputs, fault.exact) < shortest) {
     return std::nullopt;
   }
   const Drift drift = drift_at(node, inputs, fault.exact, gap.worst);
-  if (drift.terms < longest || gap.max_abs > kDriftMargin * drift.error) return std::nullopt;
+  if (drift.terms < shortest || gap.max_abs > kDriftMargin * drift.error) return std::nullopt;
 
   const std::string name = inquiry.runtime().name();
   return Finding{
@@ -199,7 +195,7 @@ std::optional<Finding> long_sum(Investigation& inquiry, const NodeFault& fault) 
       .notes = {"the standard leaves the order of a sum open, so this is no fault of the kernel"},
       .help = fmt::format(
           "sum in stages, one axis or about {:.0f} terms at a time, or cast to {} for this sum",
-          std::sqrt(static_cast<double>(drift.terms)), bits_of(type) < 32 ? "float32" : "float64"),
+          std::sqrt(static_cast<double>(drift.terms)), name_of(wider_than(type))),
       .details = {{"terms", {std::to_string(drift.terms)}}, {"keep_wide", {node.label()}}}};
 }
 

@@ -2,9 +2,11 @@
 
 #include <cmath>
 
+#include "diagnose/numerics/elements.h"
 #include "diagnose/numerics/range.h"
 #include "diagnose/numerics/thresholds.h"
 #include "diagnose/places.h"
+#include "support/lists.h"
 #include "support/progress.h"
 #include "support/text.h"
 #include "tensor/statistics.h"
@@ -12,16 +14,10 @@
 namespace onnxwhy {
 namespace {
 
-bool is_float32(const Value& value) {
-  return value.is_tensor() && value.tensor().type() == DType::f32;
-}
-
 Value held_in(const Value& value, DType type, bool clamped) {
-  if (!is_float32(value)) return value;
-  const Buffer<double> values(value.tensor().size());
-  value.tensor().read_reals(0, values);
-  for (double& x : values) x = round_to(type, x, clamped && std::isfinite(x));
-  return Tensor(DType::f32, value.tensor().shape(), values);
+  if (!value.is_tensor() || value.tensor().type() != DType::f32) return value;
+  return mapped(value.tensor(),
+                [&](double x) { return round_to(type, x, clamped && std::isfinite(x)); });
 }
 
 /// Converters clamp constants to the type's range, and leave the scales of a Resize in float32.
@@ -50,7 +46,8 @@ std::optional<RangeEvent> first_that_harms(Replay& replay, const RangeSurvey& su
                                            double roundoff) {
   for (const auto* events : {&survey.overflows, &survey.underflows}) {
     const auto found = first_harmful(*events, replay.affordable_runs(), [&](const auto& some) {
-      return relative_gap(replay.exact(), replay.run(range_limited(some))) > kAmplifies * roundoff;
+      return relative_gap(replay.exact(), replay.run(range_limited(some))) >
+             kHarmfulRoundings * roundoff;
     });
     if (found) return (*events)[*found];
   }
@@ -58,20 +55,10 @@ std::optional<RangeEvent> first_that_harms(Replay& replay, const RangeSurvey& su
 }
 
 std::string decisions_changed(const Answers& exact, const Answers& predicted) {
-  int64_t rows = 0;
-  int64_t changed = 0;
-  for (size_t i = 0; i < exact.size() && i < predicted.size(); ++i) {
-    if (!exact[i].defined()) continue;
-    if (const auto agreement = decision_agreement(exact[i], predicted[i])) {
-      rows += agreement->rows;
-      changed += agreement->rows - agreement->same_top1;
-    } else if (!is_float(exact[i].type())) {
-      const Difference gap = difference(exact[i], predicted[i]);
-      rows += exact[i].size();
-      changed += gap.same_shape ? gap.unequal : exact[i].size();
-    }
-  }
-  return rows == 0 ? "-" : fmt::format("{} of {}", changed, rows);
+  const auto [scores, integers, changed_integers] = count_decisions(exact, predicted);
+  const int64_t all = scores.rows + integers;
+  return all == 0 ? "-"
+                  : fmt::format("{} of {}", scores.rows - scores.same_top1 + changed_integers, all);
 }
 
 /// Small constants that become zero in `type`; a weight among many does no harm so.
@@ -81,9 +68,7 @@ std::vector<std::string> vanishing_constants(const Investigation& inquiry, DType
     for (const std::string& name : node.inputs) {
       const auto constant = constant_named(inquiry.graph(), inquiry.topology(), name);
       if (!constant || constant->type() != DType::f32 || constant->size() != 1) continue;
-      if (constant->real() != 0 && round_to(type, constant->real()) == 0 &&
-          std::ranges::count(names, name) == 0)
-        names.push_back(name);
+      if (constant->real() != 0 && round_to(type, constant->real()) == 0) add_once(names, name);
     }
   }
   return names;

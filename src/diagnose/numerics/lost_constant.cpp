@@ -5,18 +5,15 @@
 #include <cstdlib>
 
 #include "diagnose/numerics/causes.h"
+#include "diagnose/numerics/elements.h"
+#include "diagnose/numerics/thresholds.h"
 #include "diagnose/places.h"
 #include "diagnose/search.h"
+#include "support/lists.h"
 #include "support/text.h"
 
 namespace onnxwhy {
 namespace {
-
-/// Converters clamp to these, where they do not go to the ends of float16's own range.
-constexpr double kConverterCeiling = 1e4;
-constexpr double kConverterFloor = 1e-7;
-/// A number that moved by less than this share was rounded, not lost.
-constexpr double kLostShare = 1e-2;
 
 enum class Fate : uint8_t { kept, rounded, underflowed, overflowed, unrelated };
 
@@ -49,10 +46,8 @@ std::optional<Restoration> restore(const std::string& name, const Tensor& stored
                                    const Tensor& original) {
   Restoration found{.name = name};
   for (int64_t i = 0; i < stored.size(); ++i) {
-    double was = 0;
-    double became = 0;
-    original.read_reals(i, {&was, 1});
-    stored.read_reals(i, {&became, 1});
+    const double was = element_at(original, i);
+    const double became = element_at(stored, i);
     const Fate fate = fate_of(was, became, stored.type());
     if (fate == Fate::unrelated) return std::nullopt;
     if (fate > found.fate) found = {.name = name, .fate = fate, .was = was, .became = became};
@@ -100,9 +95,7 @@ class ConstantSearch {
  private:
   std::vector<size_t> nodes_before() const {
     if (divergence_.confirmed()) return inquiry_.topology().ancestors({divergence_.tensor});
-    std::vector<std::string> outputs;
-    for (const ValueInfo& output : inquiry_.graph().outputs) outputs.push_back(output.name);
-    return inquiry_.topology().ancestors(outputs);
+    return inquiry_.topology().ancestors(names_in(inquiry_.graph().outputs));
   }
 
   std::optional<Tensor> stored(const std::string& name) const {
@@ -118,9 +111,7 @@ class ConstantSearch {
     const int last = divergence_.confirmed() ? index_.producer(divergence_.value) : -1;
     std::vector<double> numbers;
     for (int step = last >= 0 ? last : static_cast<int>(steps.size()) - 1; step >= 0; --step) {
-      for (const double number : numbers_in(steps[step].arguments)) {
-        if (std::ranges::find(numbers, number) == numbers.end()) numbers.push_back(number);
-      }
+      for (const double number : numbers_in(steps[step].arguments)) add_once(numbers, number);
     }
     return numbers;
   }
@@ -150,7 +141,7 @@ class ConstantSearch {
     for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
       for (const std::string& name : inquiry_.graph().nodes[*node].inputs) {
         const std::optional<Tensor> tensor = seen.insert(name).second ? stored(name) : std::nullopt;
-        if (!tensor || !is_float(tensor->type()) || bits_of(tensor->type()) != 16) continue;
+        if (!tensor || !is_half(tensor->type())) continue;
         for (const Tensor& original : originals_for(*tensor, numbers)) {
           if (auto restored = restore(name, *tensor, original)) found.push_back(*restored);
         }
@@ -198,9 +189,7 @@ class ConstantSearch {
     const std::string_view type = name_of(first.original.type());
     const bool is_input = replay_.trial().example.feeds.contains(first.name);
     const std::string& source = inquiry_.source()->info().name;
-    std::vector<std::string> names;
-    names.reserve(restored.size());
-    for (const Restoration& one : restored) names.push_back(one.name);
+    const std::vector<std::string> names = names_in(restored);
 
     Finding finding{
         .cause = first.fate == Fate::rounded      ? Cause::low_precision

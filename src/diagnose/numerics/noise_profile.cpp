@@ -3,7 +3,9 @@
 #include <cmath>
 
 #include "diagnose/jitter.h"
+#include "diagnose/numerics/elements.h"
 #include "diagnose/thresholds.h"
+#include "support/lists.h"
 #include "support/progress.h"
 #include "support/text.h"
 
@@ -28,15 +30,13 @@ Level level_of(const Estimate& estimate) {
   const int64_t size = estimate.exact.size();
   // An odd stride falls in with no row length that is a power of two.
   for (int64_t i = 0; i < size; i += (size / kMostSampled) | 1) {
-    double exact = 0;
-    estimate.exact.read_reals(i, {&exact, 1});
+    const double exact = element_at(estimate.exact, i);
     if (!std::isfinite(exact * exact)) continue;
     Sums& sums = exact < -kMaskMagnitude ? masked : ordinary;
     ++sums.count;
     sums.squares += exact * exact;
     for (const Tensor& sample : estimate.samples) {
-      double noisy = 0;
-      sample.read_reals(i, {&noisy, 1});
+      const double noisy = element_at(sample, i);
       const double error = std::isfinite(noisy) ? noisy - exact : exact;
       sums.errors += error * error / static_cast<double>(estimate.samples.size());
     }
@@ -61,7 +61,7 @@ enum class Family : uint8_t {
 
 Family family_of(const Node& node) {
   const auto is_any = [&](std::initializer_list<std::string_view> types) {
-    return std::ranges::find(types, node.op_type) != types.end();
+    return contains(types, node.op_type);
   };
   if (is_any({"Sub", "Add", "Sum", "MatMul", "Gemm", "Conv", "Einsum", "ReduceSum", "ReduceMean",
               "CumSum"}))
@@ -142,13 +142,12 @@ std::string how_it_amplifies(const Node& node, const NodeNoise& noise) {
 }
 
 std::string stable_form_of(const Node& node, DType type) {
-  std::string wider = fmt::format("compute this step and its operands in {}",
-                                        bits_of(type) < 32 ? "float32" : "float64");
+  std::string wider =
+      fmt::format("compute this step and its operands in {}", name_of(wider_than(type)));
   switch (family_of(node)) {
     case Family::sum:
       return "subtract first, while the numbers are exact: shift the data by one of its own "
-             "values, "
-             "and write (a - b)**2 for a*a - 2*a*b + b*b; or " +
+             "values, and write (a - b)**2 for a*a - 2*a*b + b*b; or " +
              wider;
     case Family::normalization:
       return "subtract one of each row's own values first, as in x - x[..., :1]; or " + wider;
@@ -156,8 +155,7 @@ std::string stable_form_of(const Node& node, DType type) {
       return "reduce the argument to one period before it is rounded, or " + wider;
     case Family::logarithm:
       return "use a form that never holds the argument: log_softmax, -softplus(-x) for the "
-             "logarithm "
-             "of a sigmoid, a series for log(1 + x); or " +
+             "logarithm of a sigmoid, a series for log(1 + x); or " +
              wider;
     case Family::exponential:
       return "scale or centre the argument before it is rounded, or " + wider;

@@ -4,8 +4,10 @@
 
 #include "diagnose/jitter.h"
 #include "diagnose/numerics/causes.h"
+#include "diagnose/numerics/elements.h"
 #include "diagnose/numerics/range.h"
 #include "diagnose/places.h"
+#include "support/lists.h"
 #include "support/text.h"
 #include "tensor/statistics.h"
 
@@ -18,10 +20,7 @@ constexpr std::ptrdiff_t kMostBlamed = 4;
 Answers with_one_non_finite(Answers answers) {
   for (Tensor& tensor : answers) {
     if (!is_float(tensor.type()) || summarize(tensor).infinities == 0) continue;
-    const Buffer<double> values(tensor.size());
-    tensor.read_reals(0, values);
-    for (double& value : values) value = std::isinf(value) ? NAN : value;
-    tensor = {tensor.type(), tensor.shape(), values};
+    tensor = mapped(tensor, [](double value) { return std::isinf(value) ? NAN : value; });
   }
   return answers;
 }
@@ -50,9 +49,7 @@ std::vector<std::string> nodes_to_widen(const Investigation& inquiry,
   for (const Node* node : stretch) {
     for (const std::string& name : node->outputs) {
       for (const size_t reader : inquiry.topology().consumers(name)) {
-        const std::string& label = inquiry.graph().nodes[reader].label();
-        if (!name.empty() && std::ranges::find(labels, label) == labels.end())
-          labels.push_back(label);
+        if (!name.empty()) add_once(labels, inquiry.graph().nodes[reader].label());
       }
     }
   }
@@ -81,11 +78,9 @@ Finding describe_event(Replay& replay, const Side& side, const std::vector<Range
   const std::string_view type = name_of(event.type);
 
   std::vector<RangeEvent> others = events;
-  std::erase_if(others, [&](const RangeEvent& other) {
-    return std::ranges::find(stretch, other.node) != stretch.end();
-  });
+  std::erase_if(others, [&](const RangeEvent& other) { return contains(stretch, other.node); });
   const Answers widened = replay.run([&](const Step& step, const Inputs& inputs) {
-    const bool kept_wide = std::ranges::find(wide, step.node->label()) != wide.end();
+    const bool kept_wide = contains(wide, step.node->label());
     return kept_wide ? exact_arithmetic(step, inputs) : declared_arithmetic(step, inputs);
   });
   const bool mended = !widened.empty() && fit_all(replay.trial().expected, widened).ok();

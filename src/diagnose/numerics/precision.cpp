@@ -3,6 +3,9 @@
 #include <bit>
 #include <cmath>
 
+#include "diagnose/numerics/elements.h"
+#include "support/lists.h"
+
 namespace onnxwhy {
 
 const Precision& precision_named(std::string_view key) {
@@ -12,9 +15,8 @@ const Precision& precision_named(std::string_view key) {
 }
 
 bool multiplies_matrices(const Node& node) {
-  return std::ranges::any_of(
-      std::array{"MatMul", "Gemm", "Conv", "Einsum", "Attention", "LSTM", "GRU", "RNN"},
-      [&](const char* part) { return node.op_type.find(part) != std::string::npos; });
+  return mentions_any(node.op_type,
+                      {"MatMul", "Gemm", "Conv", "Einsum", "Attention", "LSTM", "GRU", "RNN"});
 }
 
 Value with_digits(const Value& value, int digits, bool truncated) {
@@ -22,14 +24,11 @@ Value with_digits(const Value& value, int digits, bool truncated) {
   constexpr int kDoubleDigits = 53;
   const auto dropped = static_cast<unsigned>(kDoubleDigits - digits);
   const uint64_t mask = (uint64_t{1} << dropped) - 1;
-  const Buffer<double> values(value.tensor().size());
-  value.tensor().read_reals(0, values);
-  for (double& x : values) {
+  return mapped(value.tensor(), [&](double x) {
     const auto bits = std::bit_cast<uint64_t>(x);
     const uint64_t to_even = truncated ? 0 : (mask >> 1U) + ((bits >> dropped) & 1U);
-    if (std::isfinite(x)) x = std::bit_cast<double>((bits + to_even) & ~mask);
-  }
-  return Tensor(DType::f32, value.tensor().shape(), values);
+    return std::isfinite(x) ? std::bit_cast<double>((bits + to_even) & ~mask) : x;
+  });
 }
 
 }  // namespace onnxwhy

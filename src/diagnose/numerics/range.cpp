@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "diagnose/numerics/elements.h"
 #include "diagnose/search.h"
 #include "diagnose/thresholds.h"
 #include "support/progress.h"
@@ -54,13 +55,11 @@ Tensor limited(const Tensor& tensor, const RangeEvent& event, RangeRule rule) {
   const bool clamped = rule == RangeRule::clamped;
   const double high = largest_of(event.type);
   const double low = smallest_normal(event.type);
-  const Buffer<double> values(tensor.size());
-  tensor.read_reals(0, values);
-  for (double& value : values) {
-    if (event.overflow && std::abs(value) > high) value = round_to(event.type, value, clamped);
-    if (!event.overflow && std::abs(value) < low) value = clamped ? 0 : round_to(event.type, value);
-  }
-  return {tensor.type(), tensor.shape(), values};
+  return mapped(tensor, [&](double value) {
+    if (event.overflow)
+      return std::abs(value) > high ? round_to(event.type, value, clamped) : value;
+    return std::abs(value) < low ? (clamped ? 0 : round_to(event.type, value)) : value;
+  });
 }
 
 bool is_real(const Value& value) { return value.is_tensor() && is_float(value.tensor().type()); }

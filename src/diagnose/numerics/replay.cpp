@@ -58,6 +58,23 @@ bool reproduces(const Answers& exact, const Answers& predicted, const Answers& s
   return error > 0 && relative_gap(seen, predicted) <= kReproduces * error;
 }
 
+DecisionCount count_decisions(const Answers& expected, const Answers& actual) {
+  DecisionCount count;
+  Agreement& total = count.scores;
+  for (size_t i = 0; i < expected.size() && i < actual.size(); ++i) {
+    if (!expected[i].defined() || !actual[i].defined()) continue;
+    if (!is_float(expected[i].type())) {
+      const Difference gap = difference(expected[i], actual[i]);
+      count.integers += expected[i].size();
+      count.changed_integers += gap.same_shape ? gap.unequal : expected[i].size();
+    } else if (const std::optional<Agreement> more = decision_agreement(expected[i], actual[i])) {
+      total = {total.rows + more->rows, std::max(total.k, more->k),
+               total.same_top1 + more->same_top1, total.same_topk + more->same_topk};
+    }
+  }
+  return count;
+}
+
 std::string percent(double share) {
   const double hundredths = 100 * share;
   if (hundredths > 0 && hundredths < 0.01) return "<0.01%";

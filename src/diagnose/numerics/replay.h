@@ -30,6 +30,14 @@ double relative_gap(const Answers& expected, const Answers& actual);
 /// Whether `predicted` goes wrong in the way that `seen` does.
 bool reproduces(const Answers& exact, const Answers& predicted, const Answers& seen);
 
+struct DecisionCount {
+  Agreement scores;      ///< along the last axis of the floating outputs
+  int64_t integers = 0;  ///< the elements of the other outputs
+  int64_t changed_integers = 0;
+};
+
+DecisionCount count_decisions(const Answers& expected, const Answers& actual);
+
 /// "12%", "0.3%"
 std::string percent(double share);
 

@@ -9,9 +9,6 @@
 namespace onnxwhy {
 namespace {
 
-/// A witness that goes the other way at this many ties, and at every one, follows another rule.
-constexpr int64_t kTiesOfARule = 3;
-
 /// For each position of the result along one axis, the exact pixel and the other one at a tie.
 struct AxisChoices {
   std::vector<int64_t> exact;

@@ -6,6 +6,7 @@
 #include "diagnose/numerics/thresholds.h"
 #include "diagnose/places.h"
 #include "diagnose/thresholds.h"
+#include "support/lists.h"
 #include "support/text.h"
 
 namespace onnxwhy {
@@ -55,9 +56,8 @@ Cause cause_of(const TraceIndex& index, const Jump& jump) {
   const Tensor& result = index.value(jump.value).tensor;
   if (!is_float(result.type())) return Cause::tie_flip;
   if (jump.gain < kAmplifies && bits_of(result.type()) < 32) return Cause::low_precision;
-  const bool sums = std::ranges::any_of(
-      std::array{"sum", "mean", "norm.", "pool", "mm", "dot", "mv", "index_add", "scatter"},
-      [&](const char* part) { return jump.step->op.find(part) != std::string::npos; });
+  const bool sums = mentions_any(
+      jump.step->op, {"sum", "mean", "norm.", "pool", "mm", "dot", "mv", "index_add", "scatter"});
   int64_t operand = 0;
   for (const int id : jump.step->inputs) operand = std::max(operand, index.value(id).tensor.size());
   const bool running = jump.step->op.find("cum") != std::string::npos;

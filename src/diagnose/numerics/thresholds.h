@@ -15,9 +15,29 @@ inline constexpr double kReproduces = 0.3;
 inline constexpr double kAmplifies = 30;
 /// A loop that amplifies less than this only piles its roundings up.
 inline constexpr double kLoopDiverges = 1000;
+/// Rounding that has grown this much with no one amplifier has grown over many steps.
+inline constexpr double kGrowsOverSteps = kAmplifies * kAmplifies;
 /// A group of nodes or tensors with less than this share of the squared error is not looked into.
 inline constexpr double kMinorShare = 0.05;
+/// An amplifier needs only this share, since several may divide the error among them, as the
+/// normalizations of a deep network do.
+inline constexpr double kAmplifierShare = 4 * kMinorShare;
+/// One long sum is the cause if it has more than this share.
+inline constexpr double kDominantShare = 0.5;
+/// A value out of range does harm if it moves an output by this many roundings, which is more than
+/// ordinary rounding does.
+inline constexpr double kHarmfulRoundings = 30;
 
+/// Converters clamp constants to these, where they do not go to the ends of float16's own range.
+inline constexpr double kConverterCeiling = 1e4;
+inline constexpr double kConverterFloor = 1e-7;
+/// A constant that moved by less than this share was rounded, not lost.
+inline constexpr double kLostShare = 1e-2;
+
+/// Sums of fewer terms are never excused. A 16-bit total stops growing after a few hundred terms,
+/// and drifts long before.
+inline constexpr int64_t kShortestLongSum = 256;
+inline constexpr int64_t kShortestLongHalfSum = 16;
 /// A kernel's long sum may be this many times further off than the worst of our running totals.
 inline constexpr double kDriftMargin = 4;
 /// A runtime's products count as done in a narrower type if their errors are within this factor of
@@ -34,6 +54,8 @@ inline constexpr double kTieWindow = 0.01;
 inline constexpr double kScaleNudge = 0x1p-12;
 /// A source coordinate that is worked out in float32 is off by this many roundings at most.
 inline constexpr double kCoordinateRoundings = 4;
+/// A witness that goes the other way at this many ties, and at every one, follows another rule.
+inline constexpr int64_t kTiesOfARule = 3;
 /// Where the runtime's ties cannot be seen, its error may be this many times what ties can cause.
 inline constexpr double kTieMargin = 3;
 
@@ -56,6 +78,29 @@ inline constexpr double kDamageMatters = 0.2;
 inline constexpr double kSpoilageMatters = 0.005;
 /// The share of a tensor that counts as a part of it: one channel in ten.
 inline constexpr double kPart = 0.1;
+/// Noise ruins about as large a share of an output's elements as its relative size. A lost part
+/// ruins this many times more.
+inline constexpr double kRuinBeyondNoise = 4;
+/// A channel of fewer elements can be small by chance.
+inline constexpr int64_t kSmallestChannel = 4;
+/// A channel with a smaller share of nonzero elements, as after a Relu, has little to lose.
+inline constexpr double kDenseChannel = 0.75;
+/// A channel sets the scale if it reaches this many times as far as the median one: three bits.
+inline constexpr double kOutlierChannel = 8;
+/// Clipping is given as the reason for a loss once it hits this share of the values.
+inline constexpr double kClippingMatters = 0.05;
+/// Copies of one tensor under one scale do the same harm, within this factor. The first is blamed.
+inline constexpr double kAsHarmful = 0.7;
+
+/// Folding a BatchNorm in float32 moves a bias by more than one of its tiny steps.
+inline constexpr double kFoldingSlack = 1e-5;
+/// A weight of fewer elements fits some other tensor under some factor by chance, so its original
+/// must lie within this distance (see `Sketch`).
+inline constexpr int64_t kFewestForAFactor = 8;
+inline constexpr double kTinyWeightDistance = 0.05;
+/// Weights are alike if their samples make an angle with this cosine. Unrelated ones have about
+/// 0.1.
+inline constexpr double kAlikeCosine = 0.5;
 /// With no activation rounded, a tensor counts as the source's with this much more relative error,
 /// which stays below the noise of one 8-bit tensor. The usual limits are narrowed by this factor,
 /// since the noise of weights that could not be restored is known well.

@@ -4,10 +4,12 @@
 #include <cmath>
 
 #include "diagnose/numerics/causes.h"
+#include "diagnose/numerics/elements.h"
 #include "diagnose/numerics/follow.h"
 #include "diagnose/numerics/thresholds.h"
 #include "diagnose/places.h"
 #include "reference/quant/static_values.h"
+#include "support/lists.h"
 #include "support/text.h"
 #include "tensor/statistics.h"
 
@@ -109,7 +111,7 @@ std::vector<Flip> flips_that_matter(const Replay& replay, std::vector<Flip> flip
 /// Takes the lower or the upper result at every tie of these nodes, or of all.
 Choices always(bool upper, const std::vector<size_t>* nodes = nullptr) {
   return [upper, nodes](size_t node, const Decision& decision) -> std::vector<Tensor> {
-    if (nodes != nullptr && std::ranges::find(*nodes, node) == nodes->end()) return {};
+    if (nodes != nullptr && !contains(*nodes, node)) return {};
     const auto bounds = decision_bounds(decision);
     if (!bounds) return {};
     return {upper ? bounds->second : bounds->first};
@@ -139,8 +141,7 @@ std::optional<Finding> unseen_ties(Replay& replay, const RuntimeChoices& seen, F
 bool ranks(std::string op) {
   for (char& letter : op)
     letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return std::ranges::any_of(std::array{"topk", "sort", "max", "min", "nms", "kthvalue"},
-                             [&](const char* part) { return op.find(part) != std::string::npos; });
+  return mentions_any(op, {"topk", "sort", "max", "min", "nms", "kthvalue"});
 }
 
 /// torchvision gives the boxes of one image and class as a plain list.
@@ -189,8 +190,7 @@ bool may_hold_a_tie(const Replay& replay, const std::vector<size_t>& nodes) {
   const Investigation& inquiry = replay.inquiry();
   const auto is_narrow = [&](const std::string& name) {
     const auto info = replay.trial().results.find(name);
-    return info != replay.trial().results.end() && is_float(info->second.type) &&
-           bits_of(info->second.type) == 16;
+    return info != replay.trial().results.end() && is_half(info->second.type);
   };
   bool rounded = false;
   for (const size_t index : nodes) {
@@ -276,8 +276,8 @@ std::optional<Finding> node_ties(Investigation& inquiry, const NodeFault& fault)
   for (const Value& input : inputs) {
     const Tensor x = input.is_tensor() ? input.tensor() : Tensor();
     // A runtime may keep a narrow tensor in float32 and round only the copy that it shows us.
-    const bool narrow = is_float(x.type()) && bits_of(x.type()) == 16;
-    decision.inputs.push_back({.exact = x, .roundoff = narrow ? 2 * unit_roundoff(x.type()) : 0});
+    decision.inputs.push_back(
+        {.exact = x, .roundoff = is_half(x.type()) ? 2 * unit_roundoff(x.type()) : 0});
   }
   if (fault.output != deciding_output(*step.node)) return std::nullopt;
   const std::optional<Tie> tie = admit(decision, fault.actual);

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 
+#include "diagnose/numerics/elements.h"
 #include "diagnose/numerics/thresholds.h"
 #include "diagnose/thresholds.h"
 #include "reference/contrib/contrib.h"
@@ -28,13 +29,6 @@ Tensor moved(const Estimate& estimate, double direction) {
   const Elements<double> exact = estimate.exact.reals();
   for (size_t i = 0; i < values.size(); ++i) values[i] = exact[i] + (direction * values[i]);
   return {estimate.exact.type(), estimate.exact.shape(), values};
-}
-
-Tensor scaled(const Tensor& tensor, double factor) {
-  const Buffer<double> values(tensor.size());
-  tensor.read_reals(0, values);
-  for (double& value : values) value *= factor;
-  return {tensor.type(), tensor.shape(), values};
 }
 
 /// Each element's least and greatest value over several results.
@@ -93,7 +87,7 @@ void add_nudged(const Decision& decision, double direction, Bounds& bounds) {
     // The integer softmax drops the fraction of 1 / scale for its result.
     const bool coarse = decision.step.node->op_type == "QLinearSoftmax" && i == kSoftmaxScale;
     const double nudge = kScaleNudge + (coarse ? std::min(scale.real(), 1.0 / INT8_MAX) : 0);
-    inputs[i] = scaled(scale, 1 + (direction * nudge));
+    inputs[i] = mapped(scale, [&](double value) { return value * (1 + (direction * nudge)); });
     bounds.add(decision.step.kernel(Inputs(inputs))[0].tensor());
   }
 }

@@ -61,23 +61,9 @@ void add_distances(const Investigation& inquiry, const Trial& trial, Finding& fi
                   brief(source_gap), runtime.name, brief(runtime_gap), nearer));
 }
 
-std::string decisions_of(const Trial& trial) {
-  Agreement total;
-  int64_t indices = 0;
-  int64_t changed_indices = 0;
-  for (size_t i = 0; i < trial.runtime_answers.size(); ++i) {
-    const Tensor& expected = trial.baseline(i);
-    const Tensor& actual = trial.runtime_answers[i];
-    if (!expected.defined() || !actual.defined()) continue;
-    if (!is_float(expected.type())) {
-      const Difference gap = difference(expected, actual);
-      indices += expected.size();
-      changed_indices += gap.same_shape ? gap.unequal : expected.size();
-    } else if (const std::optional<Agreement> agreement = decision_agreement(expected, actual)) {
-      total = {total.rows + agreement->rows, std::max(total.k, agreement->k),
-               total.same_top1 + agreement->same_top1, total.same_topk + agreement->same_topk};
-    }
-  }
+std::string describe_decisions(const Trial& trial) {
+  const auto [total, indices, changed_indices] =
+      count_decisions(baselines_of(trial), trial.runtime_answers);
   if (changed_indices > 0)
     return fmt::format("decisions change: {} of {} integer results differ", changed_indices,
                        indices);
@@ -130,7 +116,7 @@ std::string refusal_of(const Investigation& inquiry, const Trial& trial, const F
 Finding with_tolerance_advice(const Investigation& inquiry, const Trial& trial, Finding finding) {
   if (verdict_of(finding.cause) != Verdict::rounding || !trial.runtime.ok()) return finding;
   add_distances(inquiry, trial, finding);
-  if (std::string decisions = decisions_of(trial); !decisions.empty())
+  if (std::string decisions = describe_decisions(trial); !decisions.empty())
     finding.notes.push_back(std::move(decisions));
   if (std::string refusal = refusal_of(inquiry, trial, finding); !refusal.empty())
     finding.notes.push_back(std::move(refusal));

@@ -30,9 +30,8 @@ bool in_sampling(const Finding& finding) {
 }
 
 bool file_is_training(const Finding& finding) {
-  const auto side = finding.details.find("side");
-  return finding.cause == Cause::train_mode && side != finding.details.end() &&
-         side->second == std::vector<std::string>{"file"};
+  return finding.cause == Cause::train_mode &&
+         detail_of(finding, "side") == std::vector<std::string>{"file"};
 }
 
 bool export_may_differ(const Finding& finding) {

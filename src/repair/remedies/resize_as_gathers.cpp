@@ -3,6 +3,7 @@
 
 #include <numeric>
 
+#include "diagnose/numerics/ties.h"
 #include "repair/remedies/remedies.h"
 
 namespace onnxwhy {
@@ -43,9 +44,7 @@ void gather(const Bench& bench, Editor& editor, size_t index) {
 
 bool resize_as_gathers(Bench& bench) {
   const auto plan = [&](size_t index) -> std::optional<Edit> {
-    const Node& node = bench.graph().nodes[index];
-    if (!(node.is("Resize") || node.is("Upsample")) || node.text("mode", "nearest") != "nearest")
-      return std::nullopt;
+    if (!is_nearest_resize(bench.graph().nodes[index])) return std::nullopt;
     return Edit{{index}, [&bench, index](Editor& editor) { gather(bench, editor, index); }};
   };
   return bench.try_on_nodes(plan,

@@ -2,6 +2,7 @@
 // do not. Adding 128 to the codes and to their zero point changes no weight.
 
 #include "reference/quant/cpu_prediction.h"
+#include "reference/quant/integer_layer.h"
 #include "reference/quant/static_values.h"
 #include "repair/remedies/remedies.h"
 #include "support/text.h"
@@ -12,22 +13,13 @@ namespace {
 
 constexpr int64_t kShift = 128;
 
-/// Where an operator takes its weights' codes, scale and zero point.
-struct Slots {
-  size_t codes;
-  std::optional<size_t> scale;
-  size_t zero;
-};
+using Slots = IntegerLayer::Slots;
 
+/// Where an operator takes its weights' codes, scale and zero point.
 std::optional<Slots> slots_of(const Node& node) {
-  static const std::map<std::string_view, Slots> table{
-      {"ConvInteger", {1, {}, 3}},   {"DequantizeLinear", {0, 1, 2}},
-      {"MatMulInteger", {1, {}, 3}}, {"DynamicQuantizeMatMul", {1, 2, 3}},
-      {"QAttention", {1, 4, 7}},     {"MatMulIntegerToFloat", {1, 3, 5}},
-      {"QGemm", {3, 4, 5}},          {"QLinearConv", {3, 4, 5}},
-      {"QLinearMatMul", {3, 4, 5}}};
-  const auto found = table.find(node.op_type);
-  return found == table.end() ? std::nullopt : std::optional(found->second);
+  if (is_dequantize(&node)) return Slots{0, 1, 2};
+  const IntegerLayer* layer = find_integer_layer(node);
+  return layer != nullptr ? std::optional(layer->b) : std::nullopt;
 }
 
 /// The layer itself, or in QDQ form the DequantizeLinear behind its second operand.
@@ -57,7 +49,9 @@ bool shift_weights(const Bench& bench, Editor& editor, size_t index) {
   if (bench.type_of(codes) != DType::i8 || !topology.is_constant(codes) ||
       !topology.is_constant(zero))
     return false;
-  const Shape zero_shape = slots->scale ? bench.shape_of(input_name(node, *slots->scale)) : Shape{};
+  const Shape zero_shape = slots->scale != IntegerLayer::kNone
+                               ? bench.shape_of(input_name(node, slots->scale))
+                               : Shape{};
   editor.work_at(index);
   node.inputs.resize(std::max(node.inputs.size(), slots->zero + 1));
   node.inputs[slots->codes] = editor.constant(shifted(bench.value_of(codes).tensor()));

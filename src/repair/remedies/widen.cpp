@@ -251,8 +251,7 @@ class Widening {
     if (narrow_ == DType::f16) {
       wording.notes.push_back(
           "the same set for a converter; that of ONNX Runtime casts to float16 between blocked "
-          "nodes, so "
-          "call OnnxModel(model).remove_cascaded_cast_nodes() after it:\n"
+          "nodes, so call OnnxModel(model).remove_cascaded_cast_nodes() after it:\n"
           "convert_float_to_float16(model, node_block_list=" +
           python_list(labels) + ")");
     }

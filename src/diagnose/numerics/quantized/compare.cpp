@@ -6,6 +6,7 @@
 #include "diagnose/numerics/thresholds.h"
 #include "diagnose/source/source_side.h"
 #include "diagnose/unroll.h"
+#include "support/lists.h"
 #include "support/text.h"
 
 namespace onnxwhy {
@@ -21,11 +22,8 @@ bool is_quantized(const Trace& trace) {
 /// The twin of what ran on this input, with the source's weights in it, and its walk.
 std::pair<FloatTwin, Walk> lay_against_source(Investigation& inquiry, const Trial& trial,
                                               const TraceIndex& index) {
-  const bool nested = std::ranges::any_of(
-      inquiry.graph().nodes, [](const Node& node) { return !node.subgraphs().empty(); });
-  FloatTwin twin = make_float_twin(nested && trial.expected.complete()
-                                       ? unroll(inquiry.model(), trial.example.feeds)
-                                       : inquiry.model());
+  FloatTwin twin = make_float_twin(
+      trial.expected.complete() ? unroll(inquiry.model(), trial.example.feeds) : inquiry.model());
   find_originals(twin, index);
   install_weights(twin);
   Walk walk = walk_twin(inquiry, trial, twin, index);
@@ -52,8 +50,7 @@ void keep_names_of_file(Place& place, const FloatTwin& twin) {
       if (name.starts_with(twin.model.graph.nodes[tensor.node].label()) && tensor.is_weight())
         name = tensor.name;
     }
-    if (name.find('#') == std::string::npos && std::ranges::count(names, name) == 0)
-      names.push_back(name);
+    if (name.find('#') == std::string::npos) add_once(names, name);
   }
   place.nodes = std::move(names);
 }
@@ -89,7 +86,7 @@ Finding export_fault(Investigation& inquiry, const Trial& trial, const FloatTwin
     for (const Finding& named : diagnose_source(unrounded, float_trial, aligned, prober)) {
       // Elsewhere it may only have met a weight whose original we lack.
       const auto is_astray = [&](size_t index) {
-        return std::ranges::count(named.place.nodes, graph.nodes[index].label()) > 0;
+        return contains(named.place.nodes, graph.nodes[index].label());
       };
       if (verdict_of(named.cause) != Verdict::mismatch ||
           std::ranges::none_of(walk.astray, is_astray))

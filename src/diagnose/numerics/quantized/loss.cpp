@@ -2,23 +2,16 @@
 
 #include <cmath>
 
+#include "diagnose/numerics/elements.h"
 #include "diagnose/numerics/replay.h"
 #include "diagnose/numerics/thresholds.h"
 #include "diagnose/thresholds.h"
 #include "reference/machinery/axes.h"
 #include "support/text.h"
-#include "tensor/blocks.h"
 #include "tensor/statistics.h"
 
 namespace onnxwhy {
 namespace {
-
-/// A channel of fewer elements can be small by chance.
-constexpr int64_t kSmallestChannel = 4;
-/// A channel that is mostly zeros, as after a Relu, has little to lose.
-constexpr double kDense = 0.75;
-/// A channel sets the scale if it reaches this many times as far as the median one: three bits.
-constexpr double kOutlier = 8;
 
 bool counts(double x) { return x > -kMaskMagnitude && std::isfinite(x); }
 
@@ -43,17 +36,6 @@ struct Sums {
   double reach() const { return count > 0 ? std::max(-least, most) : 0; }
 };
 
-template <class Visit>
-void for_each_pair(const Tensor& x, const Tensor& held, const Visit& visit) {
-  BlockReader left(x);
-  BlockReader right(held);
-  for (int64_t begin = 0; begin < x.size(); begin += kBlockSize) {
-    const std::span<const double> exact = left.at(begin);
-    const std::span<const double> rounded = right.at(begin);
-    for (size_t i = 0; i < exact.size(); ++i) visit(exact[i], rounded[i]);
-  }
-}
-
 void judge_channels(const Tensor& x, const Tensor& held, int64_t axis, int64_t smallest,
                     Loss& loss) {
   const AroundAxis around = around_axis(x.shape(), axis);
@@ -68,7 +50,8 @@ void judge_channels(const Tensor& x, const Tensor& held, int64_t axis, int64_t s
     channel = channel + 1 == around.length ? 0 : channel + 1;
   });
   const auto is_lost = [](const Sums& sums) {
-    return sums.nonzero > kDense * sums.count && sums.errors >= kRuined * kRuined * sums.squares;
+    return sums.nonzero > kDenseChannel * sums.count &&
+           sums.errors >= kRuined * kRuined * sums.squares;
   };
   const double lost = static_cast<double>(std::ranges::count_if(channels, is_lost)) /
                       static_cast<double>(around.length);
@@ -85,7 +68,7 @@ void judge_channels(const Tensor& x, const Tensor& held, int64_t axis, int64_t s
   std::ranges::sort(reaches);
   const double others = lost >= kPart ? lost_reach : reaches[(reaches.size() - 1) / 2];
   loss.lost_channels = lost;
-  if (furthest < kOutlier * others || others == 0 || loss.step == 0) return;
+  if (furthest < kOutlierChannel * others || others == 0 || loss.step == 0) return;
   loss.scale_setter = fmt::format(
       "index {} of axis {} reaches {} and sets the scale, while {} of that axis stays within {}",
       widest, normalize_axis(axis, x.rank()), brief(furthest), percent(lost >= kPart ? lost : 0.5),
@@ -122,15 +105,6 @@ Loss compare(const QuantizedTensor& tensor, const Tensor& x, const Tensor& held)
 }
 
 }  // namespace
-
-std::optional<std::pair<double, double>> range_of(const QuantizedTensor& tensor) {
-  const Quantization& how = tensor.written;
-  if (!how.scale.defined() || how.scale.size() != 1) return std::nullopt;
-  const double zero = how.zero.defined() ? how.zero.real() : 0;
-  const double one_end = (lowest_of(tensor.codes) - zero) * how.scale.real();
-  const double other_end = (largest_of(tensor.codes) - zero) * how.scale.real();
-  return std::pair{std::min(one_end, other_end), std::max(one_end, other_end)};
-}
 
 Loss activation_loss(const QuantizedTensor& tensor, const Tensor& x, const Node* producer) {
   if (x.size() == 0) return {};
@@ -177,7 +151,7 @@ std::string reason_for(const QuantizedTensor& tensor, const Loss& loss) {
   if (loss.used < kPart)
     return fmt::format("{}, in steps of {}, but its values only run from {}", range,
                        brief(loss.step), values);
-  if (loss.clipped >= kMinorShare)
+  if (loss.clipped >= kClippingMatters)
     return fmt::format("{}, so {} of its values are clipped", range, percent(loss.clipped));
   if (!loss.scale_setter.empty() || loss.error < kDamaged) return loss.scale_setter;
   return loss.step > 0

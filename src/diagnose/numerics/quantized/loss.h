@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "diagnose/numerics/quantized/twin.h"
+#include "diagnose/numerics/quantized/codes.h"
 
 namespace onnxwhy {
 
@@ -21,10 +21,6 @@ struct Loss {
   /// The channel that reaches far beyond the others, as a clause; empty if none does.
   std::string scale_setter;
 };
-
-/// The numbers that the lowest and the highest code stand for, if one scale serves the whole
-/// tensor.
-std::optional<std::pair<double, double>> range_of(const QuantizedTensor& tensor);
 
 /// `producer` made `x`, and may be null.
 Loss activation_loss(const QuantizedTensor& tensor, const Tensor& x, const Node* producer);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "diagnose/numerics/elements.h"
 #include "diagnose/numerics/thresholds.h"
 #include "diagnose/source/weight_forms.h"
 #include "support/progress.h"
@@ -9,14 +10,6 @@
 
 namespace onnxwhy {
 namespace {
-
-/// Folding a BatchNorm in float32 moves a bias by more than one of its tiny steps.
-constexpr double kFoldingSlack = 1e-5;
-/// Fewer elements than this fit some other tensor under some factor by chance.
-constexpr int64_t kFewestForAFactor = 8;
-/// Tensors are alike if their samples make an angle with this cosine; unrelated ones have about
-/// 0.1.
-constexpr double kAlike = 0.5;
 
 struct Candidate {
   Tensor tensor;
@@ -58,16 +51,10 @@ void offer(std::vector<Wanted>& wanted, const Tensor& tensor, const Sketch& sket
 double best_factor(const Tensor& stored, const Tensor& original) {
   double along = 0;
   double squares = 0;
-  BlockReader left(stored);
-  BlockReader right(original);
-  for (int64_t begin = 0; begin < stored.size(); begin += kBlockSize) {
-    const std::span<const double> held = left.at(begin);
-    const std::span<const double> plain = right.at(begin);
-    for (size_t i = 0; i < held.size(); ++i) {
-      along += held[i] * plain[i];
-      squares += plain[i] * plain[i];
-    }
-  }
+  for_each_pair(stored, original, [&](double held, double plain) {
+    along += held * plain;
+    squares += plain * plain;
+  });
   return squares > 0 ? along / squares : 0;
 }
 
@@ -108,10 +95,10 @@ void settle(Wanted& one) {
   const Summary& stored = one.sketch.summary;
   // Every element of a tensor of one or two values is at an end of its range.
   const bool close =
-      one.nearest.distance < (weight.stored.size() < kFewestForAFactor ? kMinorShare : 1);
+      one.nearest.distance < (weight.stored.size() < kFewestForAFactor ? kTinyWeightDistance : 1);
   if (close && quantizes_to(weight, one.nearest.tensor, 1, stored)) {
     weight.original = shaped(one.nearest.tensor);
-  } else if (one.likest.distance < 1 - kAlike && weight.stored.size() >= kFewestForAFactor) {
+  } else if (one.likest.distance < 1 - kAlikeCosine && weight.stored.size() >= kFewestForAFactor) {
     const double factor = best_factor(weight.stored, one.likest.tensor);
     if (!quantizes_to(weight, one.likest.tensor, factor, stored)) return;
     weight.original = shaped(one.likest.tensor);

@@ -8,6 +8,7 @@
 #include "diagnose/numerics/contributions.h"
 #include "diagnose/numerics/replay.h"
 #include "diagnose/numerics/thresholds.h"
+#include "support/lists.h"
 #include "support/text.h"
 
 namespace onnxwhy {
@@ -15,8 +16,6 @@ namespace {
 
 constexpr size_t kMostRows = 10;
 constexpr size_t kMostBlamed = 3;
-/// Copies of one tensor under one scale do the same harm; the first is where it starts.
-constexpr double kAsHarmful = 0.7;
 
 /// The share of the elements that are off by half their size or more, in the worst output.
 double ruined_share(const Answers& expected, const Answers& actual) {
@@ -28,21 +27,20 @@ double ruined_share(const Answers& expected, const Answers& actual) {
     const Elements<double> wanted = expected[i].reals();
     const Elements<double> found = actual[i].reals();
     double ruined = 0;
-    for (size_t at = 0; at < wanted.size(); ++at)
-      ruined +=
-          wanted[at] != 0 && std::abs(found[at] - wanted[at]) >= kRuined * std::abs(wanted[at]) ? 1
-                                                                                                : 0;
+    for (size_t at = 0; at < wanted.size(); ++at) {
+      if (wanted[at] != 0 && std::abs(found[at] - wanted[at]) >= kRuined * std::abs(wanted[at]))
+        ++ruined;
+    }
     worst = std::max(worst, ruined / static_cast<double>(wanted.size()));
   }
   return worst;
 }
 
 std::string help_for(const QuantizedTensor& tensor, const Loss& loss) {
-  if (tensor.misscaled != 1 || !is_consistent(tensor))
-    return "quantize the float file again, and edit no scale afterwards";
+  if (is_miswired(tensor)) return "quantize the float file again, and edit no scale afterwards";
   const std::string exclusion =
       fmt::format("leave it in float with nodes_to_exclude=[\"{}\"]", tensor.places.front());
-  if (loss.clipped >= kMinorShare)
+  if (loss.clipped >= kClippingMatters)
     return "calibrate on data that is prepared as this input is, or " + exclusion;
   if (tensor.is_weight())
     return (loss.step > 0 ? "quantize with per_channel=True, or "
@@ -116,12 +114,8 @@ class Ranking {
     return answers;
   }
 
-  bool is_miswired(size_t i) const {
-    return tensors_[i].misscaled != 1 || !is_consistent(tensors_[i]);
-  }
-
   double suspicion(size_t i) const {
-    return (is_miswired(i) ? 1 : 0) +
+    return (is_miswired(tensors_[i]) ? 1 : 0) +
            std::max(losses_[i].error, kRuined * losses_[i].lost_channels);
   }
 
@@ -131,7 +125,8 @@ class Ranking {
     const Loss& loss = losses_[group.members.front()];
     const bool probabilities = loss.low == 0 && std::abs(loss.high - 1) <= 2 * loss.step;
     return group.members.size() == 1 && loss.error >= kRuined && !probabilities &&
-           (loss.used < kPart || loss.clipped >= kPart || is_miswired(group.members.front()));
+           (loss.used < kPart || loss.clipped >= kPart ||
+            is_miswired(tensors_[group.members.front()]));
   }
 
   bool destroys(const Contribution& group) const {
@@ -139,12 +134,10 @@ class Ranking {
     const size_t i = group.members.front();
     const Loss& loss = losses_[i];
     const bool part_lost = loss.lost_channels >= kPart;
-    // Noise ruins about as large a share of the elements as its relative size. A lost part ruins
-    // more.
     const bool output_part_lost = part_lost && !tensors_[i].is_weight() && ruined_.at(i) >= kPart &&
                                   ruined_.at(i) >= loss.lost_channels / 2 &&
-                                  ruined_.at(i) > kPrecisionMargin * group.error;
-    return (is_miswired(i) && group.share >= kMinorShare) || output_part_lost ||
+                                  ruined_.at(i) > kRuinBeyondNoise * group.error;
+    return (is_miswired(tensors_[i]) && group.share >= kMinorShare) || output_part_lost ||
            (is_spoiled(group) && group.error >= kSpoilageMatters) ||
            (loss.error >= kRuined && group.error >= kRuinMatters) ||
            ((loss.error >= kDamaged || part_lost) && group.error >= kDamageMatters);
@@ -177,8 +170,7 @@ class Ranking {
   }
 
   static void blame(Finding& finding, const std::string& name) {
-    if (!name.empty() && std::ranges::count(finding.place.nodes, name) == 0)
-      finding.place.nodes.push_back(name);
+    if (!name.empty()) add_once(finding.place.nodes, name);
   }
 
   /// What the quantizer's arguments need, for a repair.
@@ -239,8 +231,7 @@ class Ranking {
                                  brief(largest_gap(trial_.source_answers, baseline_)), source),
         .help =
             "judge it by its accuracy on your data; for less noise, quantize weights per channel "
-            "or leave the "
-            "first tensors of the table in float"};
+            "or leave the first tensors of the table in float"};
     for (const Contribution& group : groups_) {
       const size_t i = group.members.front();
       if (group.members.size() > 1 || finding.details["tensors"].size() == kMostBlamed) continue;
@@ -262,8 +253,8 @@ class Ranking {
   Replay replay_;
   Answers baseline_;
   std::vector<Contribution> groups_;
-  std::map<size_t, double>
-      ruined_;  ///< for each tensor that was quantized alone: see `ruined_share`
+  /// For each tensor that was quantized alone: see `ruined_share`.
+  std::map<size_t, double> ruined_;
 };
 
 }  // namespace

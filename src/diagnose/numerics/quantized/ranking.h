@@ -1,5 +1,6 @@
 #pragma once
 
+#include "diagnose/numerics/quantized/twin.h"
 #include "diagnose/numerics/quantized/walk.h"
 
 namespace onnxwhy {

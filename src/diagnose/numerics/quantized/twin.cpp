@@ -1,19 +1,15 @@
 #include "diagnose/numerics/quantized/twin.h"
 
-#include <array>
-#include <cmath>
-
-#include "diagnose/jitter.h"
 #include "reference/contrib/block_weights.h"
 #include "reference/contrib/contrib.h"
 #include "reference/quant/integer_layer.h"
 #include "reference/quant/static_values.h"
-#include "tensor/statistics.h"
 
 namespace onnxwhy {
 namespace {
 
-constexpr int kSoftmaxOnOneAxisSince = 13;
+/// From this opset on, Softmax works along one axis and DequantizeLinear takes one.
+constexpr int kOpsetWithAxes = 13;
 
 /// The names of some codes, and how they are read.
 struct Operand {
@@ -27,13 +23,6 @@ struct Operand {
 Operand operand_at(const Node& node, size_t codes, size_t scale) {
   return {input_name(node, codes), input_name(node, scale), input_name(node, scale + 1),
           node.integer("axis", 1), node.integer("block_size", 0)};
-}
-
-bool same_parameter(const Tensor& a, const Tensor& b) {
-  if (!a.defined() || !b.defined())
-    return (!a.defined() || summarize(a).largest() == 0) &&
-           (!b.defined() || summarize(b).largest() == 0);
-  return a.size() == b.size() && difference(a, b.reshaped(a.shape())).identical();
 }
 
 class TwinBuilder {
@@ -129,7 +118,7 @@ class TwinBuilder {
       twin_.opaque.push_back(nodes().size());
       nodes().push_back(
           {.op_type = "DequantizeLinear",
-           .opset = std::max(reader.opset, kSoftmaxOnOneAxisSince),
+           .opset = std::max(reader.opset, kOpsetWithAxes),
            .inputs = {operand.codes, operand.scale, operand.zero},
            .outputs = {reals},
            .attributes = {{"axis", operand.axis}, {"block_size", operand.block_size}}});
@@ -172,8 +161,8 @@ class TwinBuilder {
     plain.inputs = std::move(inputs);
     if (plain.op_type != "Attention") {
       plain.domain.clear();
-      plain.opset = static_cast<int>(
-          node.integer("opset", std::max(twin_.model.opsets[""], kSoftmaxOnOneAxisSince)));
+      plain.opset =
+          static_cast<int>(node.integer("opset", std::max(twin_.model.opsets[""], kOpsetWithAxes)));
     }
     if (node.op_type == "QLinearSoftmax") plain.attributes.try_emplace("axis", int64_t{-1});
     if (!result.scale.empty()) plain.outputs = {node.outputs[0] + "#unrounded"};
@@ -352,49 +341,6 @@ class TwinBuilder {
 };
 
 }  // namespace
-
-Tensor QuantizedTensor::round_trip(const Tensor& x) const {
-  if (written.scale.defined()) return dequantize(quantize(x, written, codes), read, x.type());
-  const Quantized dynamic = quantize_dynamically(x);
-  return dequantize(dynamic.codes, {dynamic.scale, dynamic.zero}, x.type());
-}
-
-Tensor QuantizedTensor::steps(const Shape& shape) const {
-  return dequantize(Tensor::filled(DType::u8, shape, 1),
-                    {written.scale, {}, written.axis, written.block_size}, DType::f64);
-}
-
-Tensor QuantizedTensor::dithered(uint64_t seed) const {
-  // Floating codes have steps in proportion to their value.
-  if (is_float(codes)) return jittered(stored, unit_roundoff(codes), seed);
-  const Tensor step = steps(stored.shape());
-  const Elements<double> widths = step.reals();
-  const Elements<double> moved = jittered(step, 0.5, seed).reals();
-  const Buffer<double> values(stored.size());
-  stored.read_reals(0, values);
-  for (size_t i = 0; i < values.size(); ++i) values[i] += moved[i] - widths[i];
-  return {stored.type(), stored.shape(), values};
-}
-
-bool is_consistent(const QuantizedTensor& tensor) {
-  return same_parameter(tensor.read.scale, tensor.written.scale) &&
-         same_parameter(tensor.read.zero, tensor.written.zero);
-}
-
-bool is_quantized_operator(std::string_view name) {
-  return std::ranges::any_of(
-      std::array{"uantize", "QLinear", "MatMulInteger", "ConvInteger", "NBits", "QGemm",
-                 "QAttention", "QEmbed", "Bnb4"},
-      [&](const char* part) { return name.find(part) != std::string_view::npos; });
-}
-
-bool is_quantized(const Graph& graph) {
-  return std::ranges::any_of(graph.nodes, [](const Node& node) {
-    return is_quantized_operator(node.op_type) ||
-           std::ranges::any_of(node.subgraphs(),
-                               [](const Graph* body) { return is_quantized(*body); });
-  });
-}
 
 FloatTwin make_float_twin(const Model& model) { return TwinBuilder(model).build(); }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "diagnose/jitter.h"
+#include "diagnose/numerics/elements.h"
 #include "diagnose/numerics/thresholds.h"
 #include "diagnose/source/alignment.h"
 #include "support/progress.h"
@@ -13,12 +14,12 @@ namespace {
 using Bounds = std::pair<double, double>;
 
 constexpr int kClipWithInputsSince = 13;
+/// A tensor of the source that is further than this from a clamped one is not compared in full.
+constexpr double kFurthestCandidate = 0.2;
 
 Tensor clamped(const Tensor& tensor, const Bounds& bounds) {
-  const Buffer<double> values(tensor.size());
-  tensor.read_reals(0, values);
-  for (double& value : values) value = std::clamp(value, bounds.first, bounds.second);
-  return {tensor.type(), tensor.shape(), values};
+  return mapped(tensor,
+                [&](double value) { return std::clamp(value, bounds.first, bounds.second); });
 }
 
 class Walker {
@@ -75,7 +76,7 @@ class Walker {
       if (!tensor.is_weight()) visit_activation(moment, found->second);
       for (size_t run = 0;
            run < moment.noisy.size() && tensor.is_weight() && !tensor.original.defined(); ++run)
-        moment.noisy[run][0] = tensor.dithered((moment.index * 64) + run);
+        moment.noisy[run][0] = tensor.dithered(seed_for(moment.index, run));
     }
     const bool opaque = std::ranges::binary_search(twin_.opaque, moment.index);
     for (size_t i = 0; i < moment.results.size(); ++i) {
@@ -85,7 +86,7 @@ class Walker {
         continue;
       for (size_t run = 0; run < moment.noisy.size() && opaque; ++run)
         moment.noisy[run][i] =
-            jittered(moment.noisy[run][i].tensor(), kOpaqueNoise, (moment.index * 64) + run);
+            jittered(moment.noisy[run][i].tensor(), kOpaqueNoise, seed_for(moment.index, run));
       if (node.is("Identity") && !walk_.clamps.contains(tensor_index(moment))) {
         if (matched_.contains(node.inputs[0])) matched_.insert(name);
       } else if (anchor(moment, i)) {
@@ -145,7 +146,7 @@ class Walker {
       if (!is_float(other.type) || least > most || (!cuts_below && !cuts_above)) continue;
       Sketch cut = own;
       for (double& sample : cut.samples) sample = std::clamp(sample, least, most);
-      if (distance(cut, other) > kDamaged) continue;
+      if (distance(cut, other) > kFurthestCandidate) continue;
 
       const Bounds bounds{least, most < own.summary.max ? most : INFINITY};
       const Tensor theirs = index_.value(id).tensor.reshaped(own.shape);

@@ -2,6 +2,7 @@
 
 #include "diagnose/investigation.h"
 #include "diagnose/numerics/quantized/loss.h"
+#include "diagnose/numerics/quantized/twin.h"
 #include "diagnose/source/trace_index.h"
 
 namespace onnxwhy {
