@@ -6,7 +6,10 @@
 #include "diagnose/binding.h"
 #include "diagnose/feedback.h"
 #include "diagnose/screen.h"
+#include "diagnose/token_watch.h"
 #include "diagnose/tolerance.h"
+#include "report/wording.h"
+#include "support/lists.h"
 #include "support/progress.h"
 #include "support/text.h"
 #include "tensor/statistics.h"
@@ -18,11 +21,6 @@ constexpr int64_t kDefaultSteps = 16;
 /// Rounding varies from step to step. Up to this multiple of what a full check has cleared, a step
 /// needs none: otherwise every step of a float16 model would.
 constexpr double kLikeCleared = 2;
-constexpr size_t kMostTokensListed = 64;
-
-std::string spelled(const Tokens& tokens) {
-  return tokens.size() == 1 ? std::to_string(tokens.front()) : to_string(tokens);
-}
 
 /// One step's outputs by the file's names; empty for a witness that failed.
 struct StepOutputs {
@@ -38,6 +36,7 @@ class Decoder {
         feedback_(inquiry.graph(), options.feeds),
         steps_(options.steps == DecodeOptions::kNotGiven ? kDefaultSteps : options.steps),
         leader_(inquiry.source() != nullptr ? inquiry.source()->info().name : "the file"),
+        tokens_(feedback_, leader_, inquiry.runtime().name()),
         input_(input),
         bound_(bind_as_given(inquiry, input)) {
     if (steps_ < 1) fail("--steps: expected 1 or more, found {}", steps_);
@@ -63,7 +62,8 @@ class Decoder {
       if (searching && step_ > 1 && !plainly_agrees(outputs)) {
         Checked found = check_step();
         const Verdict verdict = found.report.verdict;
-        if (verdict > kept.report.verdict || found.report.beyond_tolerance) {
+        if (verdict > kept.report.verdict ||
+            (found.report.beyond_tolerance && !kept.report.beyond_tolerance)) {
           kept = std::move(found);
           kept_step_ = step_;
         }
@@ -72,8 +72,8 @@ class Decoder {
       if (outputs.leader.empty() || outputs.runtime.empty()) break;
       const bool faulty = kept.report.verdict == Verdict::mismatch;
       if (!faulty) watch_rounding(outputs);
-      const Tokens tokens = follow_tokens(outputs, faulty);
-      if (step_ == steps_ || (faulty && (tokens.empty() || parted_))) break;
+      const Tokens tokens = tokens_.follow(feeds_, outputs.leader, outputs.alone, faulty);
+      if (step_ == steps_ || (faulty && (tokens.empty() || tokens_.parted()))) break;
       advance(outputs, tokens);
     }
     return finish(std::move(kept));
@@ -107,8 +107,7 @@ class Decoder {
       }
     }
     const SourceResult result = inquiry_.source()->run(bound_.arguments, inquiry_.source_settings);
-    std::vector<std::string> names;
-    std::ranges::transform(inquiry_.graph().outputs, std::back_inserter(names), &ValueInfo::name);
+    const std::vector<std::string> names = names_in(inquiry_.graph().outputs);
     const Pairing partners = pair_outputs(names, result.outputs);
     Feeds named;
     for (size_t i = 0; i < names.size(); ++i) {
@@ -136,15 +135,19 @@ class Decoder {
     }
   }
 
+  bool is_past_tolerance(const std::string& name, const Tensor& wanted, const Tensor& found) const {
+    const auto asked = tolerance_for(inquiry_.options(), name);
+    return asked && beyond(wanted, found, asked->atol, asked->rtol);
+  }
+
   bool plainly_agrees(const StepOutputs& outputs) {
     bool agrees = !outputs.leader.empty() && !outputs.runtime.empty();
     each_output(outputs.leader, outputs.runtime,
                 [&](const std::string& name, const Tensor& wanted, const Tensor& found) {
-                  const auto asked = tolerance_for(inquiry_.options(), name);
                   agrees = agrees &&
                            roundings_apart(wanted, found) <=
                                std::max(kPlainlyEqual, kLikeCleared * cleared_[name]) &&
-                           !(asked && beyond(wanted, found, asked->atol, asked->rtol));
+                           !is_past_tolerance(name, wanted, found);
                 });
     checked_ = !agrees;
     return agrees;
@@ -163,8 +166,7 @@ class Decoder {
                 [&](const std::string& name, const Tensor& wanted, const Tensor& found) {
                   const double gap = difference(wanted, found).largest();
                   drift_ = std::max(drift_, gap);
-                  const auto asked = tolerance_for(inquiry_.options(), name);
-                  const bool past = asked && beyond(wanted, found, asked->atol, asked->rtol);
+                  const bool past = is_past_tolerance(name, wanted, found);
                   past_tolerance_ = past_tolerance_ || past;
                   if (!drifted_ && (past || noticeable(wanted, found)))
                     drifted_ = drift(name, wanted, found);
@@ -186,46 +188,6 @@ class Decoder {
         .tensors = {{name, leader_, runtime, wanted, found}}};
   }
 
-  /// The tokens to go on with, which are the leader's whatever the runtime picks.
-  Tokens follow_tokens(const StepOutputs& outputs, bool faulty) {
-    Tokens ours = feedback_.tokens(outputs.leader);
-    if (ours.empty()) return ours;
-    const Tokens theirs = feedback_.tokens(outputs.alone);
-    picks_.emplace_back(ours, theirs);
-    if (ours == theirs) return ours;
-    if (faulty) {
-      parted_ = step_;
-    } else if (flip_) {
-      flip_->details["later steps"].push_back(std::to_string(step_));
-    } else if (ours.size() == theirs.size()) {
-      flip_ = tie(outputs, ours, theirs);
-    }
-    return ours;
-  }
-
-  Finding tie(const StepOutputs& outputs, const Tokens& ours, const Tokens& theirs) const {
-    const size_t sequence = std::ranges::mismatch(ours, theirs).in1 - ours.begin();
-    const int64_t token = ours[sequence];
-    const int64_t other = theirs[sequence];
-    const std::string& logits = feedback_.logits();
-    const double gap =
-        difference(outputs.leader.at(logits).tensor(), outputs.alone.at(logits).tensor()).largest();
-    return {
-        .cause = Cause::tie_flip,
-        .summary = fmt::format("at step {}: {} picks token {} and {} picks {}, in a near tie",
-                               step_, leader_, token, inquiry_.runtime().name(), other),
-        .place = {.nodes = {logits}},
-        .confirmed = fmt::format("the two tokens are {} apart, and rounding moves `{}` by {}",
-                                 brief(feedback_.margin(outputs.leader, sequence, token, other)),
-                                 logits, brief(gap)),
-        .notes = {fmt::format("both went on with token {}", token)},
-        .help = "compare the logits, with both sides fed the same tokens",
-        .details = {{"step", {std::to_string(step_)}},
-                    {"token step", {std::to_string(step_)}},
-                    {"tokens", {spelled(ours), spelled(theirs)}}},
-        .input = feeds_};
-  }
-
   void advance(const StepOutputs& outputs, const Tokens& tokens) {
     const Graph& graph = inquiry_.graph();
     const std::vector<std::string> changing = feedback_.inputs();
@@ -235,7 +197,7 @@ class Decoder {
       own_feeds_ = feedback_.next(std::move(own_feeds_), outputs.alone, tokens);
       for (size_t i = 0; i < graph.inputs.size(); ++i) {
         const std::optional<size_t> partner = bound_.binding.partners[i];
-        if (partner && std::ranges::count(changing, graph.inputs[i].name) > 0)
+        if (partner && contains(changing, graph.inputs[i].name))
           bound_.arguments[*partner].tensor = next.at(graph.inputs[i].name).tensor();
       }
       feeds_ = bound_.binding.example(graph, bound_.arguments, ignored).feeds;
@@ -245,36 +207,14 @@ class Decoder {
     input_.given.arguments = bound_.arguments;
   }
 
-  /// Says at which step a finding is, and what becomes of the tokens.
   void place_in_steps(Finding& finding) const {
-    constexpr std::string_view kYours = "your input";
-    for (std::string* text : {&finding.summary, &finding.label}) {
-      if (const size_t at = text->find(kYours); at != std::string::npos && kept_step_ > 1)
-        text->replace(at, kYours.size(), "that step's input");
+    if (kept_step_ > 1) {
+      rename_input(finding.summary, "that step's input");
+      rename_input(finding.label, "that step's input");
     }
     finding.summary = fmt::format("at step {}: {}", kept_step_, finding.summary);
     finding.details["step"] = {std::to_string(kept_step_)};
-    if (kept_step_ > std::ssize(picks_)) return;
-    const auto& [ours, theirs] = picks_[kept_step_ - 1];
-    finding.details["tokens"] = {spelled(ours), spelled(theirs)};
-    if (verdict_of(finding.cause) != Verdict::mismatch) return;
-    if (!parted_) {
-      finding.notes.push_back(
-          fmt::format("both still pick the same tokens, up to step {}", picks_.size()));
-      return;
-    }
-    finding.details["token step"] = {std::to_string(*parted_)};
-    finding.notes.push_back(fmt::format("the tokens part at step {}: {} picks {}, and {} picks {}",
-                                        *parted_, leader_, spelled(picks_.back().first),
-                                        inquiry_.runtime().name(), spelled(picks_.back().second)));
-  }
-
-  std::string tokens_note() const {
-    std::vector<std::string> tokens;
-    for (size_t i = 0; i < std::min(picks_.size(), kMostTokensListed); ++i)
-      tokens.push_back(spelled(picks_[i].first));
-    return fmt::format("the tokens of {}: {}{}", leader_, join(tokens, " "),
-                       picks_.size() > kMostTokensListed ? " ..." : "");
+    tokens_.annotate(finding, kept_step_);
   }
 
   Checked finish(Checked kept) const {
@@ -295,14 +235,14 @@ class Decoder {
                                    quoted_list(feedback_.outputs()));
     } else {
       if (findings.empty() && drifted_) findings.push_back(*drifted_);
-      if (flip_) findings.insert(findings.begin(), *flip_);
+      if (tokens_.flip()) findings.insert(findings.begin(), *tokens_.flip());
       report.beyond_tolerance = report.beyond_tolerance || past_tolerance_;
       report.summary += " for " + counted(steps_, "step");
       report.notes.push_back(fmt::format("over {}, fed its own outputs, {} stays within {} of {}",
                                          counted(steps_, "step"), inquiry_.runtime().name(),
                                          brief(drift_), leader_));
     }
-    if (!picks_.empty()) report.notes.push_back(tokens_note());
+    tokens_.add_note(report);
     report = with_findings(std::move(report), std::move(findings), inquiry_.options());
     return kept;
   }
@@ -311,6 +251,7 @@ class Decoder {
   Feedback feedback_;
   int64_t steps_;
   std::string leader_;
+  TokenWatch tokens_;
 
   int64_t step_ = 1;
   UserInput input_;
@@ -324,9 +265,6 @@ class Decoder {
   double step_gap_ = 0;
   double drift_ = 0;
   bool past_tolerance_ = false;
-  std::vector<std::pair<Tokens, Tokens>> picks_;  ///< the leader's and the runtime's, by step
-  std::optional<int64_t> parted_;  ///< the first step with other tokens after a fault
-  std::optional<Finding> flip_;
   std::optional<Finding> drifted_;
 };
 

@@ -2,6 +2,7 @@
 
 import subprocess
 
+import numpy as np
 import onnx
 import onnx.parser
 
@@ -15,8 +16,11 @@ def onnxwhy_command(*arguments, **options):
     )
 
 
-def parse_graph(text, opsets='"": 18'):
-    return onnx.parser.parse_model(f"<ir_version: 9, opset_import: [{opsets}]>\n{text}")
+def parse_graph(text, opsets='"": 18', **weights):
+    model = onnx.parser.parse_model(f"<ir_version: 9, opset_import: [{opsets}]>\n{text}")
+    for name, value in weights.items():
+        model.graph.initializer.append(onnx.numpy_helper.from_array(np.asarray(value), name))
+    return model
 
 
 def save_graph(path, text, **options):

@@ -3,10 +3,10 @@
 import json
 
 import numpy as np
-import onnx
 import onnxruntime
 import pytest
 import torch
+from cli import parse_graph
 
 import onnxwhy
 
@@ -98,7 +98,7 @@ def test_a_frozen_offset_is_caught_at_the_second_step(tmp_path):
 
 
 def parse(signature, body):
-    return onnx.parser.parse_model(f'<ir_version: 9, opset_import: ["": 18]> g {signature} {body}')
+    return parse_graph(f"g {signature} {body}")
 
 
 def test_a_near_tie_is_followed_past():
@@ -131,6 +131,19 @@ def test_rounding_builds_up_in_a_chaotic_state_only(rate, causes):
     inputs = STATE, np.full(4, rate, np.float32)
     report = onnxwhy.check(LOGISTIC, inputs, feed={"h_next": "h"}, steps=40)
     assert [finding.cause for finding in report.findings] == causes
+
+
+def test_the_first_step_past_the_tolerance_is_the_one_reported():
+    inputs = STATE, np.full(4, 2.5, np.float32)
+
+    def nudge(outputs, feeds):
+        if "h_next" in outputs:
+            outputs["h_next"] = np.nextafter(outputs["h_next"], 9)
+
+    options = {"runtime": changed_runtime(nudge), "feed": {"h_next": "h"}, "atol": 0}
+    report = onnxwhy.check(LOGISTIC, inputs, steps=4, **options)
+    assert (report.verdict, report.exit_code) == ("rounding", 1)
+    assert report.findings[0].details.step == ["1"]
 
 
 def test_a_kernel_that_fails_late_is_named_with_its_step():
