@@ -14,7 +14,8 @@ from test_exports import distilbert, resnet
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "python"))
 import number_cases
-from number_cases import edit_initializer, expect, export, quantize, run_plainly, table_of, to_half
+from number_cases import edit_initializer, expect, export, quantize, table_of, to_half
+from plain_runtime import run_plainly
 
 REDUCED = {"weight_type": QuantType.QInt8, "per_channel": True, "reduce_range": True}
 STATIC = {"op_types_to_quantize": ["Conv", "MatMul", "Gemm"], **REDUCED}

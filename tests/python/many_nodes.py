@@ -1,12 +1,10 @@
 """Many small cases in one model, so that comparing with ONNX Runtime starts few processes."""
 
-import subprocess
-
 import numpy as np
 import onnx
-import onnxruntime
-from node_batches import ENGINE
+from cli import onnxwhy_command
 from onnx import helper, numpy_helper
+from plain_runtime import plain_session
 
 MICROSOFT = "com.microsoft"
 ML = "ai.onnx.ml"
@@ -63,25 +61,24 @@ def save_case(folder, model, feeds):
     return folder
 
 
-def run_engine(folder, *command):
-    """The outputs and the printed text of `onnxwhy run` or `onnxwhy predict`."""
+def try_engine(folder, *command):
+    """The finished process of `onnxwhy run` or `onnxwhy predict` on a saved case."""
     has_inputs = bool(np.load(folder / "inputs.npz").files)
     inputs = ["--inputs", folder / "inputs.npz"] if has_inputs else []
-    arguments = [*command, folder / "model.onnx", *inputs, "--save", folder / "engine.npz"]
-    done = subprocess.run([ENGINE, *arguments], capture_output=True, text=True, check=False)
+    return onnxwhy_command(
+        *command, folder / "model.onnx", *inputs, "--save", folder / "engine.npz"
+    )
+
+
+def run_engine(folder, *command):
+    """Its outputs by name, and its printed text."""
+    done = try_engine(folder, *command)
     assert done.returncode == 0, done.stderr
     return dict(np.load(folder / "engine.npz")), done.stdout
 
 
 def run_runtime(folder, optimize=False):
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 3
-    if not optimize:
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    session = onnxruntime.InferenceSession(
-        folder / "model.onnx", options, providers=["CPUExecutionProvider"]
-    )
+    session = plain_session(folder / "model.onnx", optimize)
     values = session.run(None, dict(np.load(folder / "inputs.npz")))
     return {output.name: value for output, value in zip(session.get_outputs(), values, strict=True)}
 

@@ -1,18 +1,10 @@
-"""Runs many single nodes through the reference in one process, and compares what comes out."""
+"""Cases of one node each, run many at a time, against expected results or ONNX Runtime."""
 
-import os
-import subprocess
-import sys
 from collections import defaultdict
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
-import onnx
-import onnxruntime
-from onnx import helper, numpy_helper
-
-ENGINE = os.environ.get("ONNXWHY_ENGINE") or Path(sys.executable).with_name("onnxwhy")
+from many_nodes import Nodes, run_engine, run_runtime, try_engine
 
 # Shares of a result's largest value. Each is some hundred roundings of its type.
 FLOAT64_LIMIT = 1e-12
@@ -38,42 +30,29 @@ class Case:
         return f"{self.op}-{self.opset} {self.attributes} on {shapes}"
 
 
-def model_of(cases):
+def save_cases(cases, folder):
     """Each node's first input is fed, and the others are weights."""
-    nodes, weights, feeds = [], [], {}
-    for i, case in enumerate(cases):
-        names = ["" if x is None else f"x{i}_{j}" for j, x in enumerate(case.inputs)]
-        feeds[names[0]] = np.array(case.inputs[0], order="C")
-        others = zip(names[1:], case.inputs[1:], strict=True)
-        weights += [numpy_helper.from_array(x, name) for name, x in others if name]
-        results = [f"y{i}_{j}" for j in range(case.outputs)]
-        nodes.append(helper.make_node(case.op, names, results, **case.attributes))
-    inputs = [
-        helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(x.dtype), x.shape)
-        for name, x in feeds.items()
+    nodes = Nodes(opset=cases[0].opset)
+    for case in cases:
+        first = nodes.fed(np.array(case.inputs[0], order="C"))
+        nodes.case(case.op, first, *case.inputs[1:], outputs=range(case.outputs), **case.attributes)
+    return nodes.save(folder)
+
+
+def by_case(cases, outputs):
+    return [
+        [outputs[f"{case.op}_{i}_{j}"] for j in range(case.outputs)] for i, case in enumerate(cases)
     ]
-    outputs = [helper.make_empty_tensor_value_info(y) for node in nodes for y in node.output]
-    graph = helper.make_graph(nodes, "cases", inputs, outputs, weights)
-    opsets = [helper.make_opsetid("", cases[0].opset)]
-    return helper.make_model(graph, opset_imports=opsets, ir_version=10), feeds
 
 
-def run_engine(cases, folder):
-    model, feeds = model_of(cases)
-    onnx.save(model, folder / "cases.onnx")
-    np.savez(folder / "x.npz", **feeds)
-    command = [ENGINE, "run", "cases.onnx", "--inputs", "x.npz", "--float64", "--save", "y.npz"]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+def try_cases(cases, folder):
+    return try_engine(save_cases(cases, folder), "run", "--float64")
 
 
-def run_onnxruntime(cases):
-    model, feeds = model_of(cases)
-    options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 3
-    values = iter(onnxruntime.InferenceSession(model.SerializeToString(), options).run(None, feeds))
-    return [[next(values) for _ in range(case.outputs)] for case in cases]
+def compute_cases(cases, folder):
+    """The reference's unrounded results for each case."""
+    outputs, _ = run_engine(save_cases(cases, folder), "run", "--float64")
+    return by_case(cases, outputs)
 
 
 def fault_in(actual, expected, limit):
@@ -95,15 +74,13 @@ def assert_cases(cases, folder):
     assert batches
     faults = []
     for (_, ask_runtime), batch in batches.items():
-        finished = run_engine(batch, folder)
-        assert finished.returncode == 0, finished.stderr
-        truths = run_onnxruntime(batch) if ask_runtime else [case.expected for case in batch]
+        results = compute_cases(batch, folder)
+        truths = by_case(batch, run_runtime(folder)) if ask_runtime else [c.expected for c in batch]
         limit = FLOAT32_LIMIT if ask_runtime else FLOAT64_LIMIT
-        with np.load(folder / "y.npz") as results:
-            for i, (case, truth) in enumerate(zip(batch, truths, strict=True)):
-                for j, expected in enumerate(truth):
-                    if fault := fault_in(results[f"y{i}_{j}"], expected, limit):
-                        faults.append(f"{case}: output {j}: {fault}")
+        for case, result, truth in zip(batch, results, truths, strict=True):
+            for j, (actual, expected) in enumerate(zip(result, truth, strict=True)):
+                if fault := fault_in(actual, expected, limit):
+                    faults.append(f"{case}: output {j}: {fault}")
     assert not faults, f"{len(faults)} faults\n" + "\n".join(faults[:12])
 
 

@@ -4,9 +4,9 @@ import json
 import warnings
 from types import SimpleNamespace
 
+import exporting
 import numpy as np
 import onnx
-import onnxruntime
 import torch
 from onnx.reference import ReferenceEvaluator
 from onnxruntime.quantization import QuantType, quantize_static
@@ -34,20 +34,9 @@ class Net(torch.nn.Module):
 
 def export(model, inputs, path, **options):
     names = [f"x{i}" for i in range(len(inputs))]
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        torch.onnx.export(
-            model, inputs, path, dynamo=False, input_names=names, **{"opset_version": 17, **options}
-        )
-    return path
-
-
-def from_text(text, path, **weights):
-    model = onnx.parser.parse_model('<ir_version: 9, opset_import: ["": 18]>' + text)
-    for name, value in weights.items():
-        model.graph.initializer.append(onnx.numpy_helper.from_array(np.asarray(value), name))
-    onnx.save(model, path)
-    return path
+    return exporting.export(
+        model, inputs, path, input_names=names, **{"opset_version": 17, **options}
+    )
 
 
 def to_half(path, **options):
@@ -76,13 +65,6 @@ def edit_initializer(path, name, change):
     old = onnx.numpy_helper.to_array(tensor)
     tensor.CopyFrom(onnx.numpy_helper.from_array(np.asarray(change(old), old.dtype), name))
     onnx.save(model, path)
-
-
-def run_plainly(path, feeds, level=onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL):
-    options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = level
-    options.log_severity_level = 4
-    return onnxruntime.InferenceSession(str(path), options).run(None, dict(feeds))
 
 
 def numpy_runtime(*operators):

@@ -2,15 +2,13 @@
 
 import itertools
 import platform
-import shutil
-import subprocess
-import sys
 
 import numpy as np
 import onnx
 import pytest
 from many_nodes import MICROSOFT, ML, Nodes, run_engine, run_runtime
 from onnxruntime import quantization
+from plain_runtime import needs_qemu, run_emulated
 
 F32 = np.float32
 STEP = F32(0.0213)  # of every quantized output
@@ -190,13 +188,10 @@ numpy.savez("emulated.npz", **dict(zip(names, session.run(None, dict(numpy.load(
 """
 
 
-@pytest.mark.skipif(
-    platform.machine() != "x86_64" or not shutil.which("qemu-x86_64"), reason="needs qemu-x86_64"
-)
+@needs_qemu
 def test_the_other_kind_of_cpu(layers, host):
     emulated, cpu = ("Nehalem", "vnni") if host == "avx2" else ("Haswell", "avx2")
-    command = ["qemu-x86_64", "-cpu", emulated, sys.executable, "-c", EMULATED]
-    subprocess.run(command, cwd=layers, check=True)
+    run_emulated(emulated, EMULATED, layers)
     assert mispredicted(layers, cpu, np.load(layers / "emulated.npz")) == {}
 
 

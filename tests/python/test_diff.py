@@ -1,11 +1,9 @@
 import json
-import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
-
-from onnxwhy._engine import engine_path
+from cli import onnxwhy_command
 
 A = np.random.default_rng(0).normal(size=(2, 3, 6, 8)).astype(np.float32)
 
@@ -17,7 +15,7 @@ def _save_the_expected_tensor(tmp_path, monkeypatch):
 
 
 def diff(*arguments):
-    return subprocess.run([engine_path(), "diff", *arguments], capture_output=True, text=True)
+    return onnxwhy_command("diff", *arguments)
 
 
 def figures(actual, *flags):

@@ -13,11 +13,6 @@ import onnxwhy
 LENGTH = {1: "length"}
 
 
-@pytest.fixture(autouse=True)
-def seeded():
-    torch.manual_seed(0)
-
-
 def extra_step_when_large(x):
     if x.abs().max() > 4:  # here
         x = x / 4

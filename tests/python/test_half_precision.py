@@ -5,25 +5,11 @@ import copy
 import numpy as np
 import pytest
 import torch
-from number_cases import (
-    Net,
-    check,
-    expect,
-    export,
-    from_text,
-    numpy_runtime,
-    part_of,
-    table_of,
-    to_half,
-)
+from cli import save_graph
+from number_cases import Net, check, expect, export, numpy_runtime, part_of, table_of, to_half
 from torch import nn
 
 import onnxwhy
-
-
-@pytest.fixture(autouse=True)
-def seeded():
-    torch.manual_seed(0)
 
 
 def rms_norm(gain, epsilon=1e-3):
@@ -99,14 +85,14 @@ def test_an_exponential_overflows_float32(tmp_path):
     text = """g (float[2, 3] x) => (float[2, 3] y)
               { [exp] e = Exp (x) \n s = ReduceSum (e) \n y = Div (e, s) }"""
     feeds = {"x": np.float32([[100, 99, 0], [1, 2, 3]])}
-    expect(check(from_text(text, tmp_path / "m.onnx"), feeds), "mismatch", "overflow", "exp")
+    expect(check(save_graph(tmp_path / "m.onnx", text), feeds), "mismatch", "overflow", "exp")
 
 
 def test_a_sum_of_squares_overflows_inside_a_kernel(tmp_path):
     text = "g (float16[2, 8] x) => (float16[1, 1] y) { [norm] y = ReduceL2 (x) }"
     feeds = {"x": np.full((2, 8), 300, np.float16)}
     expect(
-        check(from_text(text, tmp_path / "m.onnx"), feeds, runtime=numpy_runtime()),
+        check(save_graph(tmp_path / "m.onnx", text), feeds, runtime=numpy_runtime()),
         "mismatch",
         "overflow",
         "norm",
@@ -178,7 +164,7 @@ def test_an_epsilon_that_became_zero_in_two_layers(tmp_path):
 
 def test_the_logarithm_of_a_sigmoid_that_reached_zero(tmp_path):
     text = "g (float[4] x) => (float[4] y) { [sigmoid] s = Sigmoid (x) \n y = Log (s) }"
-    report = check(from_text(text, tmp_path / "m.onnx"), {"x": np.float32([-30, -1, 0, 5])})
+    report = check(save_graph(tmp_path / "m.onnx", text), {"x": np.float32([-30, -1, 0, 5])})
     expect(report, "mismatch", "underflow", "sigmoid")
 
 

@@ -8,8 +8,8 @@ import json
 import numpy as np
 import onnx
 import pytest
-from number_cases import run_plainly
 from onnx import helper, numpy_helper
+from plain_runtime import run_plainly
 
 import onnxwhy
 

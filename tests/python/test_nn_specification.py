@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from node_batches import Case, Draws, assert_cases, run_engine
+from node_batches import Case, Draws, assert_cases, compute_cases, try_cases
 
 
 def ones(*shape, dtype=np.float32):
@@ -113,15 +113,15 @@ def test_norms_keep_their_digits(tmp_path):
         ),
     ]
     assert_cases(cases, tmp_path)
-    assert run_engine(cases[1:2], tmp_path).returncode == 0
-    assert np.load(tmp_path / "y.npz")["y0_0"][0] == pytest.approx(-np.exp(-50), rel=1e-14, abs=0)
+    [[y]] = compute_cases(cases[1:2], tmp_path)
+    assert y[0] == pytest.approx(-np.exp(-50), rel=1e-14, abs=0)
 
 
 def test_softmax_is_accurate_down_to_the_smallest_doubles(tmp_path):
     x = np.append(Draws(0).uniform(-750, -40, 5000, dtype=np.float64), 0)
-    assert run_engine([Case("Softmax", [x])], tmp_path).returncode == 0
+    [[y]] = compute_cases([Case("Softmax", [x])], tmp_path)
     expected = np.array([math.exp(value) for value in x])  # their sum rounds to 1
-    np.testing.assert_array_max_ulp(np.load(tmp_path / "y.npz")["y0_0"], expected, 2)
+    np.testing.assert_array_max_ulp(y, expected, 2)
 
 
 IMAGE = ones(1, 2, 4, 4)
@@ -153,6 +153,6 @@ REFUSED = {
 
 @pytest.mark.parametrize("message", REFUSED)
 def test_refuses_what_the_specification_forbids(message, tmp_path):
-    finished = run_engine([REFUSED[message]], tmp_path)
+    finished = try_cases([REFUSED[message]], tmp_path)
     assert finished.returncode == 2
     assert message in finished.stderr

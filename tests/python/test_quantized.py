@@ -5,32 +5,26 @@ import onnx
 import onnxruntime
 import pytest
 import torch
+from cli import save_graph
 from number_cases import (
     Net,
     check,
     edit_initializer,
     expect,
     export,
-    from_text,
     numpy_runtime,
     part_of,
     quantize,
-    run_plainly,
     table_of,
 )
 from onnx.reference.op_run import OpRun
 from onnxruntime.quantization import QuantFormat, QuantType, quantize_dynamic
 from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
+from plain_runtime import run_plainly
 from torch import nn
 
 SIGNED = {"activation_type": QuantType.QInt8, "weight_type": QuantType.QInt8}
 OPERATORS = {"quant_format": QuantFormat.QOperator}
-
-
-@pytest.fixture(autouse=True)
-def seeded():
-    torch.manual_seed(0)
-    np.random.seed(0)
 
 
 def convolutions():
@@ -262,7 +256,7 @@ ADD = """g (float[64, 8] a, float[64, 8] b) => (float[64, 8] y)
 
 
 def check_sum(tmp_path, codes, zero, **options):
-    path = from_text(ADD.replace("CODES", codes).replace("ZERO", zero), tmp_path / "m.onnx")
+    path = save_graph(tmp_path / "m.onnx", ADD.replace("CODES", codes).replace("ZERO", zero))
     return check(
         path, {name: np.random.randn(64, 8).astype(np.float32) for name in "ab"}, **options
     )

@@ -1,5 +1,4 @@
 import json
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -7,10 +6,10 @@ import onnx
 import onnxruntime
 import pytest
 import torch
+from cli import onnxwhy_command
 from onnx import numpy_helper
 
 import onnxwhy
-from onnxwhy._engine import engine_path
 
 SAMPLE = Path(__file__).parents[1] / "data" / "recording_format_1.rec"
 GRAPH = """
@@ -60,10 +59,6 @@ def device(wrong):
         return onnxruntime.InferenceSession(model.SerializeToString()).run(None, feeds)
 
     return run
-
-
-def command(*arguments):
-    return subprocess.run([engine_path(), *arguments], capture_output=True, text=True)
 
 
 def only_finding(*arguments, **options):
@@ -208,11 +203,13 @@ def test_two_recordings_are_compared():
     np.save("x.npy", X)
     np.save("bgr.npy", X[:, ::-1])
     for name in ("x", "bgr"):
-        assert not command("record", "net.onnx", f"--inputs={name}.npy", "-o", name).returncode
+        assert not onnxwhy_command(
+            "record", "net.onnx", f"--inputs={name}.npy", "-o", name
+        ).returncode
     assert "BGR" in only_finding("net.onnx", "bgr", against="x").summary
 
-    assert command("diff", "x", "x").returncode == 0
-    result = command("diff", "x", "bgr", "--json", "-")
+    assert onnxwhy_command("diff", "x", "x").returncode == 0
+    result = onnxwhy_command("diff", "x", "bgr", "--json", "-")
     (finding,) = json.loads(result.stdout)["findings"]
     assert (result.returncode, finding["cause"]) == (1, "input-differs")
     assert "BGR" in finding["summary"]
@@ -236,5 +233,5 @@ def test_a_bad_recording_is_refused(change, message):
 
 def test_recording_never_replaces_the_file():
     before = Path("net.onnx").read_bytes()
-    assert command("record", "net.onnx", "-o", "net.onnx").returncode == 2
+    assert onnxwhy_command("record", "net.onnx", "-o", "net.onnx").returncode == 2
     assert Path("net.onnx").read_bytes() == before

@@ -5,15 +5,11 @@ import re
 import numpy as np
 import pytest
 import torch
-from number_cases import Net, check, expect, export, from_text, numpy_runtime, run_plainly
+from cli import save_graph
+from number_cases import Net, check, expect, export, numpy_runtime
 from onnx.reference.op_run import OpRun
+from plain_runtime import run_plainly
 from torch import nn
-
-
-@pytest.fixture(autouse=True)
-def seeded():
-    torch.manual_seed(0)
-    np.random.seed(0)
 
 
 def normal(*shape, scale=1.0):
@@ -112,7 +108,7 @@ def test_a_long_sum_may_drift_only_as_running_totals_do(tmp_path, factor, verdic
     kernel = type("ReduceSum", (ReduceSum,), {"factor": factor})
     feeds = {"x": 0.1 + normal(2, 2000000, scale=1e-6)}
     expect(
-        check(from_text(SUM, tmp_path / "m.onnx"), feeds, runtime=numpy_runtime(kernel)),
+        check(save_graph(tmp_path / "m.onnx", SUM), feeds, runtime=numpy_runtime(kernel)),
         verdict,
         cause,
         "sum",
@@ -165,9 +161,9 @@ def test_a_tie_inside_an_operator_of_pytorch(tmp_path):
 
 
 def test_another_rounding_rule_on_exact_halves_is_no_tie(tmp_path):
-    path = from_text(
-        "g (float[8] x) => (float[8] y) { [round] r = Round (x) \n y = Add (r, r) }",
+    path = save_graph(
         tmp_path / "m.onnx",
+        "g (float[8] x) => (float[8] y) { [round] r = Round (x) \n y = Add (r, r) }",
     )
 
     class Round(OpRun):
@@ -196,7 +192,7 @@ def test_suppression_may_keep_either_of_two_equal_boxes(tmp_path, second, verdic
     }
     expect(
         check(
-            from_text(text, tmp_path / "m.onnx"), feeds, runtime=numpy_runtime(NonMaxSuppression)
+            save_graph(tmp_path / "m.onnx", text), feeds, runtime=numpy_runtime(NonMaxSuppression)
         ),
         verdict,
         cause,
@@ -213,7 +209,7 @@ def test_a_nearest_resize_on_the_border_between_pixels(tmp_path):
             type("Resize", (OpRun,), {"_run": lambda self, x, *a, **k: (x[..., columns],)})
         )
 
-    path, feeds = from_text(text, tmp_path / "m.onnx"), {"x": normal(1, 1, 2, 20)}
+    path, feeds = save_graph(tmp_path / "m.onnx", text), {"x": normal(1, 1, 2, 20)}
     expect(
         check(path, feeds, runtime=taking([1, 5, 8, 11, 14, 18])), "rounding", "tie-flip", "resize"
     )
@@ -233,8 +229,8 @@ def with_digits(x, digits):
 
 
 def check_products(tmp_path, product):
-    path = from_text(
-        LAYERS, tmp_path / "m.onnx", **{f"w{i}": normal(64, 64, scale=0.2) for i in (1, 2, 3)}
+    path = save_graph(
+        tmp_path / "m.onnx", LAYERS, **{f"w{i}": normal(64, 64, scale=0.2) for i in (1, 2, 3)}
     )
     kernel = type("MatMul", (OpRun,), {"_run": lambda self, a, b: (product(a.copy(), b.copy()),)})
     return check(path, {"x": normal(16, 64)}, runtime=numpy_runtime(kernel))

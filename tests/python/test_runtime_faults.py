@@ -8,6 +8,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
+from cli import parse_graph
 
 import onnxwhy
 from onnxwhy._engine import engine_path
@@ -66,9 +67,7 @@ def normal(*shape):
 
 
 def parsed(text, **weights):
-    model = onnx.parser.parse_model('<ir_version: 8, opset_import: ["": 17]>' + text)
-    model.graph.initializer.extend(onnx.numpy_helper.from_array(w, n) for n, w in weights.items())
-    return model
+    return parse_graph(text, '"": 17', **weights)
 
 
 @pytest.fixture

@@ -11,12 +11,6 @@ from torch.nn import functional
 import onnxwhy
 
 
-@pytest.fixture(autouse=True)
-def seeded():
-    torch.manual_seed(0)
-    np.random.seed(0)
-
-
 def network():
     layers = nn.Conv1d(3, 4, 3), nn.BatchNorm1d(4), nn.ReLU(), nn.Dropout(0.3), nn.Linear(6, 6)
     return nn.Sequential(*layers), (torch.randn(2, 3, 8) + 1,)

@@ -4,7 +4,7 @@ import mpmath
 import numpy as np
 import pytest
 from mpmath import mp, mpf
-from node_batches import Case, run_engine
+from node_batches import Case, compute_cases
 
 MOST_ULPS = 4
 POINTS = 400
@@ -67,10 +67,8 @@ def computed(tmp_path_factory):
     points = {op: points_in(low, high, generator) for op, (_, low, high) in FUNCTIONS.items()}
     points["tail"] = generator.uniform(-35, -1, POINTS)
     cases = [Case("Gelu" if op == "tail" else op, [x], opset=24) for op, x in points.items()]
-    finished = run_engine(cases, folder)
-    assert finished.returncode == 0, finished.stderr
-    with np.load(folder / "y.npz") as results:
-        return {op: (x, results[f"y{i}_0"]) for i, (op, x) in enumerate(points.items())}
+    results = compute_cases(cases, folder)
+    return {op: (x, y) for (op, x), (y,) in zip(points.items(), results, strict=True)}
 
 
 def ulps(function, xs, ys):

@@ -4,13 +4,13 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
+from cli import parse_graph
 
 import onnxwhy
 
 
 def parsed(text):
-    header = '<ir_version: 8, opset_import: ["": 17, "com.microsoft": 1]>'
-    return onnx.parser.parse_model(header + text)
+    return parse_graph(text, '"": 17, "com.microsoft": 1')
 
 
 HEALTHY = {
