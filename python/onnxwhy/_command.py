@@ -8,7 +8,7 @@ import socket
 import subprocess
 import tempfile
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -45,10 +45,16 @@ def run_command(
         raise Error(f"expected a name or a function as the runtime, not a {type(runtime).__name__}")
     server = make_server(model, inputs, runtime, in_caller=True)
 
-    with tempfile.TemporaryDirectory(prefix="onnxwhy-") as folder:
-        path = _as_file(onnx, Path(folder, "model.onnx"))
-        if flags.get("against") is not None:
-            flags["against"] = _as_file(flags["against"], Path(folder, "against.onnx"))
+    with ExitStack() as stack:
+        try:
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="onnxwhy-"))
+            path = _as_file(onnx, Path(folder, "model.onnx"))
+            if flags.get("against") is not None:
+                flags["against"] = _as_file(flags["against"], Path(folder, "against.onnx"))
+        except OSError as error:
+            raise Error(
+                f"temporary files cannot be written (TMPDIR moves them): {error}"
+            ) from error
         exit_code, complaint = _serve([command, path, *as_flags(flags)], server, folder)
 
     if "error" in server.results:
@@ -95,7 +101,8 @@ def _serve(arguments: list[str], server: Server, folder: str) -> tuple[int, str]
             stdout=subprocess.DEVNULL,
             stderr=None if os.isatty(2) and not server.quiet else errors,
             pass_fds=[theirs.fileno()],
-            env={**engine_environment(), "TMPDIR": folder},  # gone even if the engine is killed
+            # Whichever of the two processes is killed, the other removes the folder.
+            env={**engine_environment(), "TMPDIR": folder, "ONNXWHY_CALLER_FOLDER": folder},
         )
         try:
             theirs.close()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import Executor, Future
@@ -18,14 +17,11 @@ from ._protocol import Json
 from ._report import Report
 from ._samples import Unpacker
 from ._server import Server
+from ._turn import turn
 from ._values import is_tensor
 
 Chunk = dict[int, Any]  # samples by their index
 Parts = Generator[tuple[Chunk, str | None], None, None]  # with their totals, if screened elsewhere
-
-# A run of the model seeds the global generators and restores the model's state afterwards, so
-# threads take turns at that and at drawing samples. Runtimes, in other processes, still overlap.
-_turn = threading.RLock()
 
 
 def check_dataset(
@@ -152,10 +148,10 @@ class _Stream:
 
     def _numbered(self) -> Iterator[tuple[int, Any]]:
         assert self.unpacker is not None
-        with _turn:
+        with turn():
             items = iter(self.items)
         for index in count():
-            with _turn:
+            with turn():
                 drawn = [self.unpacker.inputs_of(item, index) for item in islice(items, 1)]
             if not drawn:
                 return
@@ -175,14 +171,6 @@ class _SampleServer(Server):
             next_sample=self._next_sample,
             kept_sample=lambda request: self._hold_out(request["index"]),
         )
-
-    def _open_source(self, request: Json) -> Any:
-        with _turn:
-            return super()._open_source(request)
-
-    def _run_source(self, request: Json) -> Json:
-        with _turn:
-            return super()._run_source(request)
 
     def _open_dataset(self, request: Json) -> Json:
         stream = self._stream

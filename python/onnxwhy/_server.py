@@ -6,6 +6,7 @@ import os
 import tempfile
 import traceback
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,9 +15,12 @@ from ._deadline import Overdue, time_limit
 from ._errors import Error, describe
 from ._example import Example
 from ._protocol import Blob, Channel, Json
+from ._turn import turn
 
 if TYPE_CHECKING:
     from ._torch.source import TorchSource
+
+_USE_THE_MODEL = {"example", "open_source", "run_source", "export", "weight"}
 
 
 class Server:
@@ -50,7 +54,10 @@ class Server:
         """Returns when the engine has gone."""
         try:
             while True:
-                channel.send(self.answer(channel.receive()))
+                request = channel.receive()
+                # An answer reads the model's tensors while it is being sent.
+                with turn() if request.get("call") in _USE_THE_MODEL else nullcontext():
+                    channel.send(self.answer(request))
         except (EOFError, ConnectionError):
             pass
         finally:
@@ -85,7 +92,8 @@ class Server:
             except ImportError as error:
                 raise Error(f"a model needs PyTorch, which cannot be imported: {error}") from error
             model = request["model"] if self._model is None else self._model
-            self._source = TorchSource(model, self._inputs)
+            with turn():
+                self._source = TorchSource(model, self._inputs)
         return self._source
 
     def _example(self, request: Json) -> Json:

@@ -4,10 +4,12 @@
 #include <charconv>
 
 #include "cli/input_flags.h"
+#include "cli/preflight.h"
 #include "report/console.h"
 #include "report/render.h"
 #include "support/parallel.h"
 #include "support/progress.h"
+#include "support/temporaries.h"
 #include "tensor/files/npz.h"
 #include "witness/recording/recording.h"
 
@@ -181,6 +183,7 @@ CheckSession::CheckSession(const CheckFlags& flags)
 
 Checked CheckSession::check(Investigation& inquiry, const std::vector<UserInput>& inputs) {
   const Check run = [&](Investigation& asked, const std::vector<UserInput>& given) {
+    for (const UserInput& input : given) preflight(asked, input);
     if (!flags_.decoding.wanted()) return onnxwhy::check(asked, given);
     if (given.size() > 1) fail("--steps starts from one input, so it cannot go with --example");
     return decode(asked, given.front(), flags_.decoding);
@@ -196,11 +199,14 @@ void CheckSession::protect_inputs_from(const std::string& path) const {
 void CheckSession::publish(const Report& report, const std::string& more_text,
                            std::map<std::string, std::string> more_results) {
   clear_progress();
+  const auto save = [](const std::string& path, std::string text) {
+    write_file(path, without_temporary_folders(std::move(text)));
+  };
   if (!flags_.json.empty() && flags_.json != "-")
-    write_file(flags_.json, render_json(report, more_json_));
-  if (!flags_.html.empty()) write_file(flags_.html, render_html(report));
-  if (!flags_.junit.empty()) write_file(flags_.junit, render_junit(report));
-  if (!flags_.node_data.empty()) write_file(flags_.node_data, render_node_data(report));
+    save(flags_.json, render_json(report, more_json_));
+  if (!flags_.html.empty()) save(flags_.html, render_html(report));
+  if (!flags_.junit.empty()) save(flags_.junit, render_junit(report));
+  if (!flags_.node_data.empty()) save(flags_.node_data, render_node_data(report));
   if (!flags_.save_input.empty() && !report.findings.empty())
     save_feeds(flags_.save_input, report.findings.front().input);
 
@@ -208,6 +214,7 @@ void CheckSession::publish(const Report& report, const std::string& more_text,
     more_results.insert({{"text", render_terminal(report, false) + more_text},
                          {"json", render_json(report, more_json_)},
                          {"html", render_html(report)}});
+    for (auto& [kind, text] : more_results) text = without_temporary_folders(std::move(text));
     return witnesses_.deliver(more_results);
   }
   fmt::print("{}", flags_.json == "-" ? render_json(report, more_json_)

@@ -7,6 +7,7 @@
 #include "cli/dispatch.h"
 #include "support/error.h"
 #include "support/limits.h"
+#include "support/memory.h"
 
 namespace onnxwhy {
 namespace {
@@ -40,26 +41,54 @@ class HelpFormatter : public CLI::Formatter {
   }
 };
 
+/// Each level takes stack in every pass over the graph.
+constexpr int kDeepestNesting = 500;
+/// Far above any use, and low enough that a multiple of it cannot overflow.
+constexpr int64_t kLargestCount = int64_t{1} << 50;
+
 void declare_limits(CLI::App& app) {
   const std::string group = "Limits";
+  const auto count = [&](const char* flag, auto& value, const char* help, int64_t most) {
+    return app.add_option(flag, value, help)
+        ->group(group)
+        ->default_str(value > 0 ? std::to_string(value) : "")
+        ->check(CLI::Range(int64_t{1}, most).description(""))
+        ->type_name("N");
+  };
+  const auto bytes = [&](const char* flag, int64_t& value, const char* help) {
+    count(flag, value, help, INT64_MAX)->transform(CLI::AsSizeValue(false).description(""));
+  };
   Limits& bounds = limits();
-  app.add_option("--max-tensor-bytes", bounds.tensor_bytes, "The largest tensor")
+  bytes("--max-tensor-bytes", bounds.tensor_bytes, "The largest tensor, such as 32G");
+  bytes("--max-memory-bytes", bounds.memory_bytes,
+        "All tensors at once (default 90% of the machine's memory)");
+  bytes("--max-expanded-bytes", bounds.expanded_bytes,
+        "The most that a data file may unfold into at over 100 times its size");
+  count("--max-loop-iterations", bounds.loop_iterations, "The longest Loop", INT64_MAX);
+  count("--max-nodes", bounds.nodes, "The most nodes, with functions inlined", kLargestCount);
+  count("--max-entries", bounds.entries, "The most names in a data file", kLargestCount);
+  count("--max-nesting", bounds.nesting, "The deepest subgraph, function call or container",
+        kDeepestNesting);
+  app.add_option("--allow-data-in", bounds.data_folders,
+                 "A folder that links to external data may lead to")
       ->group(group)
-      ->type_name("N")
-      ->capture_default_str();
-  app.add_option("--max-expanded-bytes", bounds.expanded_bytes,
-                 "The most that a data file may unfold into at over 100 times its size")
-      ->group(group)
-      ->type_name("N")
-      ->capture_default_str();
-  app.add_option("--max-loop-iterations", bounds.loop_iterations, "The longest Loop")
-      ->group(group)
-      ->type_name("N")
-      ->capture_default_str();
-  app.add_option("--max-nesting", bounds.nesting, "The deepest subgraph or function call")
-      ->group(group)
-      ->type_name("N")
-      ->capture_default_str();
+      ->type_name("FOLDER")
+      ->allow_extra_args(false);
+}
+
+/// A limit is met far from where the file's name is known.
+int run_naming_the_model(const CLI::App& parser, const Action& action) {
+  std::string prefix;
+  for (const CLI::Option* option : parser.get_options()) {
+    if (option->get_type_name() == "MODEL.onnx") prefix = option->as<std::string>() + ": ";
+  }
+  try {
+    return action();
+  } catch (const LimitExceeded& error) {
+    fail("{}{}", prefix, error.what());
+  } catch (const std::bad_alloc&) {
+    fail("{}{}", prefix, memory_refusal());
+  }
 }
 
 }  // namespace
@@ -143,7 +172,7 @@ int dispatch(int argc, char** argv) {
     fail("{} (see --help)", error.what());
   }
   for (const auto& [parser, action] : actions) {
-    if (parser->parsed()) return action();
+    if (parser->parsed()) return run_naming_the_model(*parser, action);
   }
   std::fputs(app.help().c_str(), stderr);
   return kExitBadUsage;

@@ -1,4 +1,5 @@
 #include "cli/check_session.h"
+#include "cli/preflight.h"
 #include "diagnose/against/record.h"
 #include "support/text.h"
 
@@ -33,6 +34,7 @@ int record_to(const std::string& output, const CheckFlags& flags) {
     fail("`record` writes no report; `onnxwhy check --against {}` does", output);
   CheckSession session(flags);
   session.protect_inputs_from(output);
+  preflight(session.inquiry(), session.inputs().front());
   const Recording recording = record(session.inquiry(), session.inputs().front());
   save_recording(recording, output);
 

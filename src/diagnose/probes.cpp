@@ -233,9 +233,14 @@ std::optional<Trial> Prober::smallest_failure(const DynamicAxis& axis) {
   return std::nullopt;
 }
 
+/// The only way in which the clock decides what is tried, so the report always says when it did.
 bool Prober::out_of_time() const {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count() >
-         inquiry_.options().probe_seconds;
+  const double allowed = inquiry_.options().probe_seconds;
+  if (std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count() <= allowed)
+    return false;
+  inquiry_.note(fmt::format(
+      "probing stopped after {} s, with more to try; --probe-seconds gives it longer", allowed));
+  return true;
 }
 
 int Prober::run(const std::function<bool(const Trial&)>& inspect) {
@@ -252,11 +257,6 @@ int Prober::run(const std::function<bool(const Trial&)>& inspect) {
     if (const std::optional<Trial> trial = smallest_failure(axis)) inspect(*trial);
   }
   for (const Example& example : swapped_sizes()) shows_fault(example);
-  if (out_of_time()) {
-    inquiry_.note(
-        fmt::format("probing stopped after {} s, with more to try; --probe-seconds gives it longer",
-                    inquiry_.options().probe_seconds));
-  }
   return count_;
 }
 

@@ -9,15 +9,7 @@
 namespace onnxwhy {
 namespace {
 
-/// Functions that call each other twice expand exponentially. Real models stay below a million.
-constexpr int64_t kMostNodes = 2'000'000;
-
 std::string plain_domain(const std::string& domain) { return domain == "ai.onnx" ? "" : domain; }
-
-std::string function_key(const std::string& domain, const std::string& name,
-                         const std::string& overload) {
-  return plain_domain(domain) + ":" + name + ":" + overload;
-}
 
 ValueInfo decode_type(const std::string& name, const onnx::TypeProto& type) {
   ValueInfo info{.name = name};
@@ -60,11 +52,7 @@ void collect_defined(const Graph& graph, std::set<std::string>& names) {
 class Nesting {
  public:
   explicit Nesting(int& depth) : depth_(depth) {
-    if (++depth_ > limits().nesting) {
-      fail<LimitExceeded>(
-          "subgraphs and function calls nest deeper than the limit of {}; --max-nesting raises it",
-          limits().nesting);
-    }
+    if (++depth_ > limits().nesting) nested_too_deeply();
   }
   Nesting(const Nesting&) = delete;
   Nesting& operator=(const Nesting&) = delete;
@@ -75,6 +63,11 @@ class Nesting {
 };
 
 }  // namespace
+
+std::string function_key(const std::string& domain, const std::string& name,
+                         const std::string& overload) {
+  return plain_domain(domain) + ":" + name + ":" + overload;
+}
 
 Opsets decode_opsets(const google::protobuf::RepeatedPtrField<onnx::OperatorSetIdProto>& imports) {
   Opsets opsets;
@@ -143,8 +136,7 @@ std::optional<Attribute> GraphDecoder::decode(const onnx::AttributeProto& proto)
 }
 
 void GraphDecoder::append(const onnx::NodeProto& proto, Graph& graph) {
-  if (++node_count_ > kMostNodes)
-    fail<LimitExceeded>("it expands to more than {} nodes", kMostNodes);
+  if (++node_count_ > limits().nodes) too_many_nodes();
   Node node{.name = proto.name(),
             .op_type = proto.op_type(),
             .domain = plain_domain(proto.domain()),

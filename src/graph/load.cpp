@@ -2,11 +2,13 @@
 #include <google/protobuf/wire_format_lite.h>
 #include <onnx/defs/parser.h>
 
+#include "graph/external_data.h"
 #include "graph/onnx_file.h"
 #include "graph/proto.h"
 #include "graph/rewrite.h"
 #include "graph/schema.h"
 #include "support/error.h"
+#include "support/limits.h"
 
 namespace onnxwhy {
 namespace {
@@ -50,8 +52,17 @@ Split split_off(const Bytes& message, int field) {
 
 template <class Proto>
 Proto parse(const std::string& bytes) {
+  // A level of subgraphs is three messages: graph, node and attribute.
+  constexpr int kMessagesPerLevel = 3;
+  using google::protobuf::io::CodedInputStream;
+  CodedInputStream input(reinterpret_cast<const uint8_t*>(bytes.data()),
+                         static_cast<int>(bytes.size()));
+  input.SetRecursionLimit(CodedInputStream::GetDefaultRecursionLimit() +
+                          (kMessagesPerLevel * limits().nesting));
   Proto proto;
-  if (!proto.ParseFromString(bytes)) {
+  if (!proto.ParseFromCodedStream(&input) || !input.ConsumedEntireMessage()) {
+    // What was read up to the fault is kept, and shows whether depth was the fault.
+    if constexpr (std::is_same_v<Proto, onnx::GraphProto>) require_bounded_expansion({}, proto);
     fail("expected an ONNX file, found other data, or a file that is damaged or nested too deeply");
   }
   return proto;
@@ -85,6 +96,7 @@ Model assemble(const onnx::ModelProto& proto, const onnx::GraphProto& graph, Ten
   if (opsets.empty())
     fail("expected an ONNX file that names its opset, found none; it may be cut short");
   if (graph.output().empty()) fail("expected a graph with outputs, found none");
+  require_bounded_expansion(proto, graph);
   GraphDecoder decoder(tensors, opsets);
   for (const auto& function : proto.functions()) decoder.add_function(function);
   Model model{.graph = decoder.decode(graph, std::move(weights)),
@@ -104,15 +116,13 @@ Model assemble(const onnx::ModelProto& proto, const onnx::GraphProto& graph, Ten
   return model;
 }
 
-}  // namespace
-
-Model decode_model(const Bytes& bytes, const std::string& folder) {
+Model decode_file(const Bytes& bytes, const std::vector<std::string>& folders) {
   if (const auto found = impostor(bytes.text())) fail("expected an ONNX file, found {}", *found);
   const Split model = split_off(bytes, onnx::ModelProto::kGraphFieldNumber);
   if (model.payloads.size() != 1) fail("expected an ONNX file with one graph, found other data");
   const Split graph = split_off(model.payloads.front(), onnx::GraphProto::kInitializerFieldNumber);
 
-  TensorDecoder tensors(folder);
+  TensorDecoder tensors(folders);
   std::map<std::string, Tensor> weights;
   for (const Bytes& initializer : graph.payloads) {
     const Split tensor = split_off(initializer, onnx::TensorProto::kRawDataFieldNumber);
@@ -124,11 +134,16 @@ Model decode_model(const Bytes& bytes, const std::string& folder) {
                   std::move(weights));
 }
 
+}  // namespace
+
+Model decode_model(const Bytes& bytes, const std::string& folder) {
+  return decode_file(bytes, {folder});
+}
+
 Model load_model(const std::string& path) {
   const Bytes bytes = map_file(path);
-  const size_t slash = path.rfind('/');
   try {
-    return decode_model(bytes, slash == std::string::npos ? "." : path.substr(0, slash + 1));
+    return decode_file(bytes, folders_of_model(path));
   } catch (const Error& error) {
     fail("{}: {}", path, error.what());
   }

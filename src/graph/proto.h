@@ -15,9 +15,8 @@ namespace onnxwhy {
 /// Turns TensorProtos into tensors, mapping each file of external data once.
 class TensorDecoder {
  public:
-  /// Without a folder, external data is refused.
-  explicit TensorDecoder(std::optional<std::string> folder = std::nullopt)
-      : folder_(std::move(folder)) {}
+  /// `folders` are as for `map_external_data`. Without any, external data is refused.
+  explicit TensorDecoder(std::vector<std::string> folders = {}) : folders_(std::move(folders)) {}
 
   /// `raw` stands for a `raw_data` field that was left in the mapped file.
   Tensor decode(const onnx::TensorProto& proto, const std::optional<Bytes>& raw = std::nullopt);
@@ -26,7 +25,7 @@ class TensorDecoder {
  private:
   Bytes external_bytes(const onnx::TensorProto& proto, int64_t needed);
 
-  std::optional<std::string> folder_;
+  std::vector<std::string> folders_;
   std::map<std::string, Bytes> files_;
 };
 
@@ -67,6 +66,14 @@ class GraphDecoder {
   int depth_ = 0;
   int64_t node_count_ = 0;
 };
+
+std::string function_key(const std::string& domain, const std::string& name,
+                         const std::string& overload);
+
+/// Throws if inlining the model's functions into `graph` would pass `limits()`, or never end.
+void require_bounded_expansion(const onnx::ModelProto& model, const onnx::GraphProto& graph);
+[[noreturn]] void nested_too_deeply();
+[[noreturn]] void too_many_nodes();
 
 Opsets decode_opsets(const google::protobuf::RepeatedPtrField<onnx::OperatorSetIdProto>& imports);
 

@@ -3,6 +3,7 @@
 
 #include "graph/onnx_file.h"
 #include "graph/proto.h"
+#include "support/disk.h"
 #include "support/error.h"
 
 namespace onnxwhy {
@@ -94,8 +95,7 @@ std::string VariantWriter::write(const Model& model, bool self_contained) {
         return ExternalPlace{file_name(weights_path_), entry->second.offset,
                              ((tensor.size() * bits_of(tensor.type())) + 7) / 8};
       });
-  if (!weights.flush())
-    fail("{}: cannot be written; the disk may be full (TMPDIR moves it)", weights_path_);
+  if (!weights.flush()) cannot_write(weights_path_);
   write_file(path, bytes);
   return path;
 }

@@ -4,8 +4,8 @@
 
 #include <charconv>
 #include <cstring>
-#include <filesystem>
 
+#include "graph/external_data.h"
 #include "graph/onnx_file.h"
 #include "graph/proto.h"
 #include "support/error.h"
@@ -101,18 +101,9 @@ Bytes TensorDecoder::external_bytes(const onnx::TensorProto& proto, int64_t need
     if (entry.key() == "offset") offset = whole_number(entry.key(), entry.value());
     if (entry.key() == "length") length = whole_number(entry.key(), entry.value());
   }
-  if (!folder_) fail("its data is in another file, `{}`, which cannot be read from here", location);
-  if (!files_.contains(location)) {
-    namespace fs = std::filesystem;
-    const fs::path relative = fs::path(location).lexically_normal();
-    if (relative.empty() || relative.is_absolute() || *relative.begin() == "..") {
-      fail("expected its external data inside the model's folder, found `{}`", location);
-    }
-    const fs::path path = fs::path(*folder_) / relative;
-    std::error_code ignored;
-    if (!fs::exists(path, ignored)) fail("its external data file {} is missing", path.string());
-    files_[location] = map_file(path.string());
-  }
+  if (folders_.empty())
+    fail("its data is in another file, `{}`, which cannot be read from here", location);
+  if (!files_.contains(location)) files_[location] = map_external_data(folders_, location);
   const Bytes& file = files_[location];
   if (offset > std::ssize(file.data) || length > std::ssize(file.data) - offset) {
     fail(

@@ -155,7 +155,7 @@ double tolerance_for(const NamedEstimate& output, const Observation& seen) {
 }
 
 std::string constant(std::string_view name, const Json& value) {
-  return fmt::format("{} = {}\n", name, value.dump());
+  return fmt::format("{} = {}\n", name, printable(value.dump()));
 }
 
 std::string interface_of(const Reduction& reduction) {
@@ -166,7 +166,8 @@ std::string interface_of(const Reduction& reduction) {
     const Value& value = specimen.feeds.at(input.name);
     if (!value.is_none()) inputs.push_back(input.name);
     if (value.kind() == Value::Kind::sequence)
-      sequences.push_back(fmt::format("{}: {}", Json(input.name).dump(), value.items().size()));
+      sequences.push_back(
+          fmt::format("{}: {}", printable(Json(input.name).dump()), value.items().size()));
   }
   std::vector<std::string> outputs;
   for (const ValueInfo& output : specimen.model.graph.outputs) outputs.push_back(output.name);

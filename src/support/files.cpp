@@ -5,53 +5,33 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <cerrno>
+#include <charconv>
 #include <cstdlib>
 #include <filesystem>
-#include <mutex>
-#include <set>
+#include <optional>
+#include <random>
 
+#include "support/disk.h"
 #include "support/error.h"
+#include "support/temporaries.h"
 
 namespace onnxwhy {
 namespace {
 
 std::string last_error() { return std::generic_category().message(errno); }
 
-/// Paths to remove if a signal ends the program.
-class Temporaries {
- public:
-  void add(const std::string& path) {
-    const std::scoped_lock lock(mutex_);
-    paths_.insert(path);
+/// /dev/stdout is a link to whatever the shell opened, which may be a regular file.
+std::optional<int> descriptor_named(std::string_view path) {
+  if (path == "/dev/stdout") return STDOUT_FILENO;
+  if (path == "/dev/stderr") return STDERR_FILENO;
+  for (const std::string_view folder : {"/dev/fd/", "/proc/self/fd/"}) {
+    int number = -1;
+    if (path.starts_with(folder) &&
+        std::from_chars(path.begin() + folder.size(), path.end(), number).ptr == path.end())
+      return number;
   }
-
-  void remove(const std::string& path) {
-    const std::scoped_lock lock(mutex_);
-    erase(path);
-    paths_.erase(path);
-  }
-
-  /// Keeps the lock, so that no other thread makes a new file before the exit.
-  void remove_all() {
-    mutex_.lock();
-    for (const std::string& path : paths_) erase(path);
-  }
-
- private:
-  static void erase(const std::string& path) {
-    std::error_code ignored;
-    std::filesystem::remove_all(path, ignored);
-  }
-
-  std::mutex mutex_;
-  std::set<std::string> paths_;
-};
-
-Temporaries& temporaries() {
-  static Temporaries instance;
-  return instance;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -76,37 +56,43 @@ Bytes map_file(const std::string& path) {
 
 AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
   struct stat status{};
-  if (stat(path_.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) {
-    // Renaming onto /dev/stdout or a pipe would replace it, so it is written directly.
+  const bool exists = stat(path_.c_str(), &status) == 0;
+  if (const std::optional<int> inherited = descriptor_named(path_)) {
+    descriptor_ = fcntl(*inherited, F_DUPFD_CLOEXEC, 0);
+  } else if (exists && !S_ISREG(status.st_mode)) {
+    // Renaming onto a device or a pipe would replace it, so it is written directly.
     descriptor_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
   } else {
-    static std::atomic<int> drafts = 0;
-    draft_ = fmt::format("{}.{}-{}.part", path_, getpid(), drafts++);
-    temporaries().add(draft_);
-    descriptor_ = open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    // Not named by our process number, which a check in another container may have too.
+    std::random_device random;
+    draft_ = fmt::format("{}.{:08x}.part", path_, random());
+    add_temporary(draft_, [&] {
+      descriptor_ = open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                         exists ? status.st_mode & 0777U : 0666);
+      return descriptor_ >= 0;
+    });
   }
-  if (descriptor_ < 0) fail("{}: cannot be written: {}", path_, last_error());
+  if (descriptor_ < 0) cannot_write(path_);
 }
 
 AtomicFile::~AtomicFile() {
   if (descriptor_ >= 0) close(descriptor_);
-  if (!draft_.empty()) temporaries().remove(draft_);
+  if (!draft_.empty()) remove_temporary(draft_);
 }
 
 void AtomicFile::write(std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
     const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
     if (written < 0 && errno == EINTR) continue;
-    if (written < 0) fail("{}: cannot be written: {}", path_, last_error());
+    if (written < 0) cannot_write(path_);
     bytes = bytes.subspan(written);
   }
 }
 
 void AtomicFile::commit() {
   const bool closed = close(std::exchange(descriptor_, -1)) == 0;
-  if (!closed || (!draft_.empty() && rename(draft_.c_str(), path_.c_str()) != 0)) {
-    fail("{}: cannot be written: {}", path_, last_error());
-  }
+  if (!closed || (!draft_.empty() && rename(draft_.c_str(), path_.c_str()) != 0))
+    cannot_write(path_);
 }
 
 void write_file(const std::string& path, std::string_view text) {
@@ -116,21 +102,17 @@ void write_file(const std::string& path, std::string_view text) {
 }
 
 ScratchFolder::ScratchFolder() {
-  const char* base = std::getenv("TMPDIR");
-  const std::string parent = base != nullptr && *base != '\0' ? base : "/tmp";
-  path_ = (std::filesystem::absolute(parent) / "onnxwhy-XXXXXX").string();
-  if (mkdtemp(path_.data()) == nullptr) {
-    fail("{}: cannot make a temporary folder there: {}", parent, last_error());
+  path_ = (std::filesystem::absolute(temporary_root()) / kScratchPrefix).string() + "XXXXXX";
+  if (!add_temporary(path_, [&] { return mkdtemp(path_.data()) != nullptr; })) {
+    if (errno == ENOSPC || errno == EDQUOT) cannot_write(path_);
+    fail("{}: cannot make a temporary folder there: {}", temporary_root(), last_error());
   }
-  temporaries().add(path_);
 }
 
-ScratchFolder::~ScratchFolder() { temporaries().remove(path_); }
+ScratchFolder::~ScratchFolder() { remove_temporary(path_); }
 
 std::string ScratchFolder::fresh(std::string_view suffix) {
   return fmt::format("{}/{}{}", path_, ++issued_, suffix);
 }
-
-void remove_temporary_files() { temporaries().remove_all(); }
 
 }  // namespace onnxwhy

@@ -8,6 +8,7 @@
 
 #include "support/error.h"
 #include "support/limits.h"
+#include "support/memory.h"
 #include "support/parallel.h"
 #include "support/text.h"
 #include "tensor/conversion.h"
@@ -126,7 +127,7 @@ std::shared_ptr<void> allocate(int64_t count, size_t element_size) {
   // Aligning by hand keeps freed blocks reusable: glibc's aligned allocation splinters them.
   const auto slack = static_cast<size_t>(kAlignment);
   size_t space = (count * element_size) + slack;
-  std::shared_ptr<void> block(::operator new(space), [](void* p) { ::operator delete(p); });
+  const std::shared_ptr<void> block = counted_block(space);
   void* start = block.get();
   advise_huge_pages(start, space);
   return {block, std::align(slack, count * element_size, start, space)};

@@ -136,6 +136,8 @@ class FileSource final : public Source {
         for (const auto& [name, tensor] : flatten(model_.graph.outputs[i].name, outputs[i]))
           result.outputs.push_back({name, settings.float64 ? tensor : tensor.narrowed()});
       }
+    } catch (const LimitExceeded& error) {
+      fail<LimitExceeded>("{}: {}", info_.name, error.what());
     } catch (const Error& error) {
       return {.error = fmt::format("{}: {}", info_.name, error.what())};
     }

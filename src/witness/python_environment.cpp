@@ -6,6 +6,7 @@
 #include <climits>
 #include <cstdlib>
 
+#include "support/limits.h"
 #include "witness/protocol/process.h"
 
 namespace onnxwhy {
@@ -64,7 +65,11 @@ std::vector<std::string> python_worker_command(const std::string& python) {
 
 std::vector<std::string> engine_worker_command() {
   const std::string given = variable("ONNXWHY_ENGINE");
-  return {given.empty() ? own_path() : given, "worker"};
+  std::vector<std::string> command{given.empty() ? own_path() : given, "worker",
+                                   fmt::format("--max-tensor-bytes={}", limits().tensor_bytes)};
+  if (limits().memory_bytes > 0)
+    command.push_back(fmt::format("--max-memory-bytes={}", limits().memory_bytes));
+  return command;
 }
 
 std::string find_onnxruntime_library(const std::string& python) {

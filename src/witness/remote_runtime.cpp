@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "support/disk.h"
+#include "support/temporaries.h"
 #include "support/text.h"
 #include "witness/ort/providers.h"
 #include "witness/remote_files.h"
@@ -45,7 +47,8 @@ class RemoteRuntime final : public Runtime {
     try {
       return worker_->decoded([&] { return ask(path, feeds, outputs, settings); });
     } catch (const WorkerLost& lost) {
-      return {.status = lost.hung() ? Status::hung : Status::died, .message = lost.what()};
+      return {.status = lost.hung() ? Status::hung : Status::died,
+              .message = without_temporary_folders(lost.what())};
     }
   }
 
@@ -141,6 +144,10 @@ class RemoteRuntime final : public Runtime {
     if (result.ok() && result.outputs.size() != outputs.size()) {
       fail<ProtocolError>("{} outputs for {} names", result.outputs.size(), outputs.size());
     }
+    if (!save_here.empty()) {
+      for (const std::string& saved : {save_here, save_here + kDataSuffix})
+        rule_out_cut_file(saved);
+    }
     if (placement_unknown_ && result.ok()) {
       placement_unknown_ = false;
       const std::string fallback =
@@ -171,7 +178,7 @@ RuntimeResult decode_runtime_result(const Message& answer) {
   const auto* const found = std::find(kStatusNames.begin(), kStatusNames.end(), status);
   if (found == kStatusNames.end()) fail<ProtocolError>("the status \"{}\"", printable(status));
   RuntimeResult result{.status = static_cast<Status>(found - kStatusNames.begin()),
-                       .message = answer.body["message"].string(),
+                       .message = without_temporary_folders(answer.body["message"].string()),
                        .optimizers = optimizers_in(answer.body["log"].strings()),
                        .seconds = answer.body["seconds"].real()};
   for (const Json& output : answer.body["outputs"].items()) {

@@ -26,3 +26,17 @@ def parse_graph(text, opsets='"": 18', **weights):
 def save_graph(path, text, **options):
     onnx.save(parse_graph(text, **options), path)
     return path
+
+
+def capped_command(*arguments, limit=f"-v {2 << 20}", **options):
+    """Under a shell's `ulimit`: by default with 2 GiB of address space."""
+    command = ["sh", "-c", f'ulimit {limit}; exec "$@"', "sh", engine_path(), *map(str, arguments)]
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+    return subprocess.run(command, text=True, env=engine_environment(), timeout=60, **options)
+
+
+def refusal_of(*arguments, **options):
+    """The one message of a command that must end as bad usage."""
+    done = capped_command(*arguments, **options)
+    assert (done.returncode, done.stdout or "", done.stderr.count("\n")) == (2, "", 1), done
+    return done.stderr

@@ -1,12 +1,11 @@
 """Bad files and inputs end in exit code 2 and one message with what was expected and found."""
 
-import subprocess
-
 import numpy as np
 import onnx
 import pytest
+from cli import onnxwhy_command, refusal_of
 
-from onnxwhy._engine import engine_environment, engine_path
+import onnxwhy
 
 HEADER = '<ir_version: 8, opset_import: ["": 17]>'
 GOOD = "g (float[2, 3] x) => (float[2, 3] y) <float[3] w = {1, 2, 3}> { y = Add (x, w) }"
@@ -26,10 +25,7 @@ def with_external_weight(location):
 
 
 def refusal(*arguments):
-    command = [engine_path(), "check", *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, env=engine_environment())
-    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1), done
-    return done.stderr
+    return refusal_of("check", *arguments)
 
 
 FILES = {
@@ -46,18 +42,51 @@ FILES = {
     "absent.bin is missing": with_external_weight("absent.bin"),
     "expected 12 bytes from offset 0, found 4": with_external_weight("short.bin"),
     "inside the model's folder": with_external_weight("../short.bin"),
+    "found `/outside.bin`": with_external_weight("/outside.bin"),
+    "found `link.bin`, a link to": with_external_weight("link.bin"),
+    "found `up/outside.bin`, a link to": with_external_weight("up/outside.bin"),
+    "pointer.bin is a Git LFS pointer": with_external_weight("pointer.bin"),
 }
 
 
 @pytest.mark.parametrize("message", FILES)
 def test_a_bad_model_file(message, tmp_path):
-    path = tmp_path / "model.onnx"
-    (tmp_path / "short.bin").write_bytes(bytes(4))
+    (folder := tmp_path / "model").mkdir()
+    path, good, out = folder / "model.onnx", folder / "good.onnx", tmp_path / "out"
+    good.write_bytes(model_bytes(GOOD))
+    (folder / "short.bin").write_bytes(bytes(4))
+    (folder / "pointer.bin").write_bytes(FILES["found a Git LFS pointer"])
+    (tmp_path / "outside.bin").write_bytes(bytes(12))
+    (folder / "link.bin").symlink_to("../outside.bin")
+    (folder / "up").symlink_to("..")
     if FILES[message] is not None:
         path.write_bytes(FILES[message])
-    complaint = refusal(path)
-    assert str(path) in complaint
-    assert message in complaint
+    commands = [[verb, path] for verb in ("check", "run", "inspect", "predict")]
+    commands += [[verb, path, "-o", out] for verb in ("fix", "reduce", "record")]
+    for command in (*commands, ["check", good, "--against", path]):
+        complaint = refusal_of(*command)
+        assert str(path) in complaint
+        assert message in complaint
+    with pytest.raises(onnxwhy.Error, match=message):
+        onnxwhy.check(path)
+    assert not out.exists()
+
+
+def test_links_to_external_data(tmp_path):
+    for folder in ("blobs", "snapshot", "store"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "blobs/a").write_bytes(with_external_weight("w.bin"))
+    (tmp_path / "blobs/b").write_bytes(np.float32([7, 8, 9]).tobytes())
+    model, weights = tmp_path / "snapshot/model.onnx", tmp_path / "snapshot/w.bin"
+    model.symlink_to("../blobs/a")  # as in a Hugging Face cache
+    weights.symlink_to("../blobs/b")
+    assert onnxwhy.check(model).verdict == "match"
+
+    (tmp_path / "blobs/b").rename(tmp_path / "store/b")
+    (tmp_path / "blobs/b").symlink_to("../store/b")
+    assert "--allow-data-in" in refusal(model)
+    done = onnxwhy_command("run", model, "--range=x=0,0", "--allow-data-in", tmp_path / "store")
+    assert "7, 8, 9, 7, 8, 9" in done.stdout
 
 
 @pytest.mark.parametrize(

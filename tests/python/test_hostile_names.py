@@ -1,10 +1,14 @@
 """Whatever a name or a source line holds, it stays text in every form of a report."""
 
+import ast
 import json
 import runpy
+import subprocess
+import sys
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
+import faulty_runtime
 import onnx
 import pytest
 import torch
@@ -21,17 +25,17 @@ class Net(torch.nn.Module):
 """
 
 
-def renamed(text, path):
-    """The graph with NAME in the name of everything."""
+def renamed(text, path, name=NAME):
+    """The graph with `name` in the name of everything."""
     model = parse_graph(text, opsets='"": 18')
-    model.producer_name = NAME
+    model.producer_name = name
     for node in model.graph.node:
-        node.name = f"node{NAME}{node.output[0]}"
-        node.input[:] = [NAME + name for name in node.input]
-        node.output[:] = [NAME + name for name in node.output]
+        node.name = f"node{name}{node.output[0]}"
+        node.input[:] = [name + value for value in node.input]
+        node.output[:] = [name + value for value in node.output]
     for value in (*model.graph.input, *model.graph.output):
-        value.name = NAME + value.name
-        value.type.tensor_type.shape.dim[0].dim_param = NAME
+        value.name = name + value.name
+        value.type.tensor_type.shape.dim[0].dim_param = name
     onnx.save(model, path)
     return path
 
@@ -114,3 +118,47 @@ def test_in_an_error(tmp_path):
     result = onnxwhy_command("check", path, "--only", "missing")
     assert result.returncode == 2
     assert_harmless_in_a_terminal(result.stderr)
+
+
+# It ends a string, a comment and a line in each way that Python and Markdown know.
+LINES = NAME + "\"\"\"'''\\\nINJECTED = 1\rINJECTED = 2\u2028\u202e\x7f\U0001f600\\N{"
+SOFTSIGN = "g (float[n] x) => (float[n] y) { y = Softsign(x) }"
+
+
+def assert_no_line_was_injected(text):
+    assert all(line.isprintable() for line in text.split("\n"))
+    assert not [line for line in text.split("\n") if line.startswith("INJECTED")]
+
+
+def test_in_what_reduce_writes(tmp_path):
+    path, folder = renamed(SOFTSIGN, tmp_path / "m.onnx", LINES), tmp_path / "bug\x1b[31m"
+    reduction = onnxwhy.reduce(path, output=folder, runtime=faulty_runtime.run, probes=False)
+    assert_harmless_in_a_terminal(str(reduction))
+    script, page = ((folder / name).read_bytes().decode() for name in ("repro.py", "report.md"))
+    for text in (str(reduction), script, page):
+        assert_no_line_was_injected(text)
+    assert all(line.startswith("    ") for line in page.split("\n") if "<img" in line)
+    values = {n.targets[0].id: n.value for n in ast.parse(script).body if type(n) is ast.Assign}
+    assert ast.literal_eval(values["INPUTS"]) == [LINES + "x"]
+    done = subprocess.run([sys.executable, folder / "repro.py"], capture_output=True, text=True)
+    assert "The fault shows." in done.stdout
+
+
+def test_in_what_fix_says_and_writes(tmp_path):
+    path, output = renamed(SOFTSIGN, tmp_path / "m.onnx", LINES), tmp_path / "\x1b[31m\n.onnx"
+    result = onnxwhy.fix(path, output=output, runtime=faulty_runtime.run, probes=False)
+    assert result.fixed
+    assert_harmless_in_a_terminal(str(result))
+    assert_no_line_was_injected(str(result))
+    assert all(line.isprintable() for line in result.before.to_json().split("\n"))
+    graph = onnx.load(output).graph
+    assert (graph.input[0].name, graph.output[0].name) == (LINES + "x", LINES + "y")
+
+
+def test_in_the_advice_of_fix(tmp_path):
+    (source := tmp_path / "\x1b[31m<img src=x>.py").write_text(SOURCE)
+    model = runpy.run_path(str(source))["Net"]().eval()
+    path = renamed(SOFTSIGN, tmp_path / "m.onnx", LINES)
+    text = str(onnxwhy.fix(path, torch.linspace(-2, 2, 9), model=model, probes=False))
+    assert_harmless_in_a_terminal(text)
+    assert_no_line_was_injected(text)

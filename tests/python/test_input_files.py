@@ -247,7 +247,7 @@ def test_a_dump_takes_what_it_lacks_from_the_model(content, signature, expected)
         ("1\n#N/A\n2\n", "float[n] x", "line 2: expected a number, found `#N/A`"),
         ("[1. 2. ... 9.]\n", "float[n] x", "`...` stands for values that were not printed"),
         ('{"x": [[1], [2, 3]]}', "float[n] x", "unequal length"),
-        ('{"x":' * 1000, "float[n] x", "nested more than"),
+        ('{"x":' * 1000, "float[n] x", "nest deeper than the limit"),
         ("version https://git-lfs.github.com/spec/v1\n", "float[n] x", "Git LFS pointer"),
         ("<!DOCTYPE html>\n", "float[n] x", "web page"),
         (json.dumps(polygraphy_outputs("a", "b")), "float[n] x", "those of `a` and `b`"),

@@ -1,8 +1,11 @@
 // Operators that run subgraphs.
 
+#include <set>
+
 #include "reference/machinery/axes.h"
 #include "reference/machinery/broadcast.h"
 #include "reference/machinery/strided.h"
+#include "reference/registry.h"
 #include "support/limits.h"
 
 namespace onnxwhy {
@@ -21,11 +24,16 @@ class IterationCount {
 
   /// One iteration.
   Values run(const Inputs& in, const Graph& body, Values arguments) const {
-    if (++count_ > limits().loop_iterations) {
-      fail<LimitExceeded>("a loop went on past {} iterations; --max-loop-iterations allows more",
+    require_room_for(1);
+    ++count_;
+    return in.scope().run(body, std::move(arguments));
+  }
+
+  static void require_room_for(int64_t iterations) {
+    if (iterations > limits().loop_iterations - count_) {
+      fail<LimitExceeded>("a loop goes on past {} iterations; --max-loop-iterations allows more",
                           limits().loop_iterations);
     }
-    return in.scope().run(body, std::move(arguments));
   }
 
  private:
@@ -94,8 +102,29 @@ Tensor as_declared(const ValueInfo& declared, DType type, int64_t value) {
   return Tensor::of_integers(type, Shape(declared.shape ? declared.shape->size() : 0, 1), {value});
 }
 
+/// Whether the body's condition, once true, stays true: nothing that it depends on changes.
+bool condition_is_steady(const Graph& body) {
+  if (body.outputs.empty()) return false;
+  std::set<std::string> changing;
+  for (size_t i = 0; i < body.inputs.size(); ++i) {
+    if (i != 1) changing.insert(body.inputs[i].name);
+  }
+  const auto changes = [&](const std::string& name) {
+    return !name.empty() && changing.contains(name);
+  };
+  for (const Node& node : body.nodes) {
+    const Operator* op = find_operator(node.domain, node.op_type);
+    if (op == nullptr || op->rounding == Rounding::random || op->rounding == Rounding::control ||
+        std::ranges::any_of(node.inputs, changes)) {
+      changing.insert(node.outputs.begin(), node.outputs.end());
+    }
+  }
+  return !changes(body.outputs[0].name);
+}
+
 Kernel loop(const Node& node) {
-  return [&body = node.graph("body")](const Inputs& in) {
+  return [&body = node.graph("body"),
+          steady = condition_is_steady(node.graph("body"))](const Inputs& in) {
     const auto given = in.values().subspan(std::min<size_t>(2, in.size()));
     require_inputs(body, 2 + given.size());
     const int64_t trips = in.has(0) ? in[0].integer() : INT64_MAX;
@@ -106,6 +135,8 @@ Kernel loop(const Node& node) {
     const IterationCount iterations;
     // Without a condition as input, the specification ignores the one that the body gives.
     for (int64_t i = 0; i < trips && (going || !in.has(1)); ++i) {
+      // With a heavy body, counting up to the limit would take hours.
+      if (i > 0 && (steady || !in.has(1))) IterationCount::require_room_for(trips - i);
       carried.insert(carried.begin(), {as_declared(body.inputs[0], DType::i64, i),
                                        as_declared(body.inputs[1], DType::boolean, going ? 1 : 0)});
       carried = collected.take_from(iterations.run(in, body, std::move(carried)));

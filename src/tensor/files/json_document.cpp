@@ -4,13 +4,11 @@
 #include <cmath>
 
 #include "support/error.h"
+#include "support/limits.h"
 #include "tensor/files/layout.h"
 
 namespace onnxwhy {
 namespace {
-
-/// Objects keep their order, at a cost that grows with the square of their keys.
-constexpr int64_t kMostKeys = 20'000;
 
 struct Literal {
   std::string_view word;
@@ -36,9 +34,11 @@ std::string standardized(std::string_view text) {
     }
     if (letter == '[' || letter == '{') keys.push_back(0);
     if ((letter == ']' || letter == '}') && !keys.empty()) keys.pop_back();
-    if (keys.size() > kMostNesting) fail("its JSON is nested more than {} deep", kMostNesting);
-    if (letter == ':' && !keys.empty() && ++keys.back() > kMostKeys) {
-      fail("an object in its JSON has more than {} keys", kMostKeys);
+    if (letter == '[' || letter == '{') check_nesting(keys.size());
+    // Objects keep their order, at a cost that grows with the square of their keys.
+    if (letter == ':' && !keys.empty() && ++keys.back() > limits().entries) {
+      fail<LimitExceeded>("an object in its JSON has more than {} keys (--max-entries raises that)",
+                          limits().entries);
     }
     const auto* literal =
         std::find_if(kLiterals.begin(), kLiterals.end(),

@@ -64,6 +64,15 @@ int64_t byte_count(const Shape& shape, int64_t element_size) {
   return total;
 }
 
+void check_nesting(size_t depth) {
+  if (const size_t limit = kMostAxes + limits().nesting; depth > limit) {
+    fail<LimitExceeded>(
+        "its containers contain themselves, or nest deeper than the limit of {} (--max-nesting "
+        "raises it)",
+        limit);
+  }
+}
+
 void check_expansion(uint64_t stored, uint64_t expanded) {
   const auto limit = static_cast<uint64_t>(limits().expanded_bytes);
   if (expanded > limit && expanded / kPlausibleCompression > stored) {

@@ -9,8 +9,8 @@ namespace onnxwhy {
 
 /// NumPy's limit. No tensor file has more axes.
 inline constexpr size_t kMostAxes = 64;
-/// Of lists and dicts: enough for that many axes inside a few containers.
-inline constexpr int kMostNesting = 80;
+/// Throws if lists and dicts nest `depth` deep: beyond that many axes inside `limits().nesting`.
+void check_nesting(size_t depth);
 
 Bytes own_bytes(std::string text);
 

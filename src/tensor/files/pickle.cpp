@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "support/error.h"
+#include "support/limits.h"
 #include "tensor/files/layout.h"
 
 namespace onnxwhy {
@@ -11,8 +12,8 @@ namespace {
 
 using Kind = PickleObject::Kind;
 
-/// A tensor takes about 30 objects, so this is far above any checkpoint, and 130 MB.
-constexpr size_t kMostObjects = 2'000'000;
+/// A tensor takes about 30 objects.
+constexpr size_t kObjectsPerEntry = 100;
 
 enum class Opcode : uint8_t {
   mark = '(',
@@ -71,8 +72,10 @@ class Machine {
         fail("expected tensors, found a pickle with the instruction {:#04x}",
              static_cast<int>(opcode));
       }
-      if (pickle_.objects.size() + stack_.size() + marks_.size() + memo_.size() > kMostObjects) {
-        fail("its pickle holds more than {} objects", kMostObjects);
+      const size_t most = kObjectsPerEntry * limits().entries;
+      if (pickle_.objects.size() + stack_.size() + marks_.size() + memo_.size() > most) {
+        fail<LimitExceeded>("its pickle holds more than {} objects (--max-entries raises that)",
+                            most);
       }
     }
     pickle_.root = top();

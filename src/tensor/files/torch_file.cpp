@@ -5,6 +5,7 @@
 #include <map>
 
 #include "support/error.h"
+#include "support/limits.h"
 #include "support/text.h"
 #include "tensor/files/layout.h"
 #include "tensor/files/pickle.h"
@@ -20,7 +21,7 @@ constexpr std::string_view kLegacyMagic = "\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\
 constexpr size_t kLegacyPreamble = 11;
 constexpr std::string_view kPickleName = "data.pkl";
 /// Bounds the walk of a pickle whose lists contain each other many times.
-constexpr int64_t kMostVisits = 200'000;
+constexpr int64_t kVisitsPerEntry = 10;
 constexpr size_t kLongestName = 1024;
 
 struct StorageType {
@@ -90,9 +91,12 @@ class Collector {
 
  private:
   void visit(const PickleObject& object, const std::string& path, int depth) {
-    if (depth > kMostNesting || ++visits_ > kMostVisits || path.size() > kLongestName) {
-      fail("its containers are nested too deeply, or contain themselves");
+    check_nesting(depth);
+    if (const int64_t most = kVisitsPerEntry * limits().entries; ++visits_ > most) {
+      fail<LimitExceeded>("its containers hold more than {} items (--max-entries raises that)",
+                          most);
     }
+    if (path.size() > kLongestName) fail("a name in it is longer than {} bytes", kLongestName);
     switch (object.kind) {
       case Kind::list:
         for (size_t i = 0; i < object.items.size(); ++i) {

@@ -30,7 +30,7 @@ class Generator {
         shape_(sizes.of_input.at(input.name)),
         random_(seed) {}
 
-  Tensor make(const std::optional<Range>& range) {
+  Tensor make(const std::optional<Range>& range) try {
     if (range) return uniform(*range);
     if (is_float(input_.type)) return reals();
     if (input_.type == DType::boolean) return booleans();
@@ -38,6 +38,9 @@ class Generator {
     if (input_.type == DType::string) return words();
     fail("cannot generate the input `{}`, which is {}; give it with --inputs", input_.name,
          describe(input_));
+  } catch (const LimitExceeded& error) {
+    fail<LimitExceeded>("cannot generate the input `{}`, which is {}: {}", input_.name,
+                        describe(input_), error.what());
   }
 
  private:

@@ -8,10 +8,11 @@
 #include <unistd.h>
 
 #include <array>
-#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <mutex>
+#include <set>
 #include <system_error>
 
 #include "witness/connect.h"
@@ -27,14 +28,16 @@ constexpr int kLifelineDescriptor = 9;  // the highest that every shell passes o
 constexpr int kLivenessMilliseconds = 100;
 constexpr double kLongestTimeoutSeconds = 1e9;  // more would overflow the clock
 
-// A fixed table, because a signal handler reads it.
-std::array<std::atomic<int>, 64> live_groups;
+/// The process groups that have not been reaped. A signal's clean-up takes the lock for good, so
+/// that no other thread starts a new worker or takes their death for a crash.
+struct LiveGroups {
+  std::mutex mutex;
+  std::set<int> ids;
+};
 
-void replace_group(int from, int to) {
-  for (auto& slot : live_groups) {
-    int expected = from;
-    if (slot.compare_exchange_strong(expected, to)) return;
-  }
+LiveGroups& live_groups() {
+  static auto* const groups = new LiveGroups;  // a signal may come while statics are destroyed
+  return *groups;
 }
 
 [[noreturn]] void cannot_start(const std::string& what, int code) {
@@ -154,9 +157,10 @@ Process::Process(const std::vector<std::string>& command, const std::string& tem
   Ends socket = socket_pair(command.at(0));
   Ends errors = make_pipe(command[0], /*we_read=*/true);
   Ends lifeline = make_pipe(command[0], /*we_read=*/false);
+  const std::scoped_lock lock(live_groups().mutex);
   pid_ = spawn(command, temporary_folder.empty() ? "" : "TMPDIR=" + temporary_folder,
                socket.theirs.get(), errors.theirs.get(), lifeline.theirs.get());
-  replace_group(0, pid_);
+  live_groups().ids.insert(pid_);
   kill_group_on_hangup(lifeline.theirs.get(), pid_);
   fcntl(errors.ours.get(), F_SETFL, O_NONBLOCK);
   socket_ = std::move(socket.ours);
@@ -215,7 +219,10 @@ std::string Process::end(double grace) {
   const bool by_itself = has_exited();
   kill(-pid_, SIGKILL);
   kill(pid_, SIGKILL);  // in case it left its group
-  replace_group(pid_, 0);
+  {
+    const std::scoped_lock lock(live_groups().mutex);
+    live_groups().ids.erase(pid_);
+  }
   int status = 0;
   while (waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
   }
@@ -255,8 +262,15 @@ std::string output_of(const std::vector<std::string>& command, double timeout_se
 }
 
 void kill_workers() {
-  for (const auto& slot : live_groups) {
-    if (const int group = slot.load(); group > 0) kill(-group, SIGKILL);
+  live_groups().mutex.lock();
+  for (const int group : live_groups().ids) {
+    kill(-group, SIGKILL);
+    kill(group, SIGKILL);
+  }
+  // Until they are dead they may still write into the folders that are about to be removed.
+  for (const int group : live_groups().ids) {
+    siginfo_t info{};
+    waitid(P_PID, group, &info, WEXITED | WNOWAIT);
   }
 }
 

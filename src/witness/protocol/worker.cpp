@@ -2,6 +2,9 @@
 
 #include <fcntl.h>
 
+#include <array>
+
+#include "support/disk.h"
 #include "support/text.h"
 
 namespace onnxwhy {
@@ -11,6 +14,8 @@ namespace {
 constexpr double kExitGraceSeconds = 2;
 // Importing PyTorch from a cold disk is slow, and says nothing about whether a run hangs.
 constexpr double kLeastStartSeconds = 30;
+// The members in which answers say what went wrong.
+constexpr std::array kComplaints{"error", "message", "raised", "failure"};
 
 }  // namespace
 
@@ -73,6 +78,7 @@ std::string Worker::bury(double grace, const std::string& fate) {
   process_.reset();
   opened_.reset();
   ++generation_;
+  rule_out_full_disk(message);
   return message;
 }
 
@@ -89,6 +95,10 @@ Message Worker::exchange(const Message* request) {
   try {
     if (request != nullptr) channel_->send(*request);
     Message answer = request != nullptr ? channel_->receive() : channel_->receive_after_noise();
+    for (const char* member : kComplaints) {
+      if (const std::string complaint = answer.body[member].string(); !complaint.empty())
+        rule_out_full_disk(complaint);
+    }
     if (const Json error = answer.body["error"]; !error.is_null()) {
       if (answer.body["unsupported"].boolean()) throw Unsupported(error.string());
       throw Error(error.string());
