@@ -17,8 +17,8 @@ inline constexpr auto kPlus = []<class T>(T a, T b) { return T(Wrapping<T>(a) + 
 inline constexpr auto kMinus = []<class T>(T a, T b) { return T(Wrapping<T>(a) - Wrapping<T>(b)); };
 inline constexpr auto kTimes = []<class T>(T a, T b) { return T(Wrapping<T>(a) * Wrapping<T>(b)); };
 // NOLINTBEGIN(misc-redundant-expression): `b != b` finds a NaN, and costs an integer nothing
-inline constexpr auto kLarger = []<class T>(T a, T b) { return (a < b) | (b != b) ? b : a; };
-inline constexpr auto kSmaller = []<class T>(T a, T b) { return (b < a) | (b != b) ? b : a; };
+inline constexpr auto kLarger = []<class T>(T a, T b) { return ((a < b) | (b != b)) ? b : a; };
+inline constexpr auto kSmaller = []<class T>(T a, T b) { return ((b < a) | (b != b)) ? b : a; };
 // NOLINTEND(misc-redundant-expression)
 
 /// Integer work is rarely heavy, so it goes through a pointer and is compiled once.

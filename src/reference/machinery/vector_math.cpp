@@ -36,10 +36,7 @@ const ErfTable kErfTable;
 }  // namespace onnxwhy::vector_math
 #endif
 
-// One target for each vector width is enough, and each one compiles this file again.
-#define HWY_DISABLED_TARGETS                                                                       \
-  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2 | HWY_ALL_SVE | \
-   HWY_NEON_BF16)
+#include "reference/machinery/vector_targets.h"
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "reference/machinery/vector_math.cpp"
 #include <hwy/foreach_target.h>

@@ -4,10 +4,7 @@
 #include <limits>
 #include <numbers>
 
-// Each target compiles this file again, and these add nothing for doubles.
-#define HWY_DISABLED_TARGETS                                                                       \
-  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2 | HWY_ALL_SVE | \
-   HWY_NEON_BF16)
+#include "reference/machinery/vector_targets.h"
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "reference/nn/vector_loops.cpp"
 // clang-format off

@@ -4,10 +4,8 @@
 #include <mutex>
 #include <vector>
 
+#include "reference/machinery/vector_targets.h"
 #include "support/parallel.h"
-
-// AVX2 and NEON are enough: most pairs are skipped, and each target compiles this file again.
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | (HWY_AVX2 - 1) | HWY_ALL_SVE | HWY_NEON_BF16)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "reference/quant/pair_sums.cpp"
 #include <hwy/foreach_target.h>
