@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.26)
 project(onnxwhy VERSION 0.1.0 LANGUAGES C CXX)
 
 option(ONNXWHY_TESTS "Build the C++ tests" OFF)
+option(ONNXWHY_SANITIZE "Build with ASan and UBSan, and build the fuzzers with the tests" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -18,6 +19,9 @@ include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
 include(cmake/layer.cmake)
 include(cmake/tables.cmake)
+if(ONNXWHY_SANITIZE)
+  include(cmake/sanitize.cmake)
+endif()
 
 # Each layer uses only those above it.
 add_layer(support PUBLIC fmt::fmt PRIVATE TBB::tbb)
@@ -45,4 +49,5 @@ include(cmake/install.cmake)
 if(ONNXWHY_TESTS)
   enable_testing()
   add_subdirectory(tests/cpp)
+  add_subdirectory(tests/fuzz)
 endif()

@@ -9,9 +9,10 @@ export ONNXWHY_PYTHON := $(CURDIR)/$(VENV)/python
 ONNX_TEST_DATA = $(VENV)/python -c 'import onnx; print(onnx.__path__[0] + "/backend/test/data")'
 CPP_FILES = $(shell find src tests benchmarks -name '*.cpp' -o -name '*.h' 2>/dev/null)
 CLANG_FORMAT = "$$($(VENV)/python tools/toolchain.py)/bin/clang-format"
+FUZZ_SECONDS ?= 600
 
-.PHONY: setup engine demo test test-cpp test-python test-pretrained bench lint format wheel clean
-.NOTPARALLEL:
+.PHONY: setup engine sanitized demo test test-cpp test-fuzz test-python test-pretrained fuzz bench
+.PHONY: lint format wheel clean
 
 setup: engine .venv/installed
 
@@ -32,12 +33,21 @@ engine: .venv/created
 demo: setup
 	$(VENV)/python examples/demo.py
 
-test: test-cpp test-python
+# Under `make -j`, this and clang-tidy take the time that the other steps leave a core idle.
+sanitized: .venv/created
+	nice $(VENV)/python tools/develop.py --sanitized tests fuzzers
 
-test-cpp: setup
-	$(VENV)/python tools/develop.py all
+test: test-cpp test-fuzz test-python
+
+test-cpp: setup sanitized
 	ONNXWHY_ONNX_TEST_DATA="$$($(ONNX_TEST_DATA))" \
-	  build/toolchain/bin/ctest --test-dir build/main --output-on-failure --no-tests=error -j 2
+	  build/toolchain/bin/ctest --test-dir build/sanitized --output-on-failure --no-tests=error -j 2
+
+test-fuzz: setup sanitized
+	$(VENV)/python tests/fuzz/run.py
+
+fuzz: setup sanitized
+	$(VENV)/python tests/fuzz/run.py --seconds $(FUZZ_SECONDS)
 
 test-python: setup
 	$(VENV)/python -m pytest tests/python
@@ -53,7 +63,7 @@ lint: setup
 	$(VENV)/ruff check .
 	$(VENV)/mypy
 	@$(CLANG_FORMAT) --dry-run --Werror $(CPP_FILES)
-	$(VENV)/python tools/tidy.py
+	nice $(VENV)/python tools/tidy.py
 
 format: setup
 	$(VENV)/ruff check --quiet --select I --fix .

@@ -20,7 +20,7 @@ from functools import cache
 from pathlib import Path
 
 from develop import BUILD
-from toolchain import ROOT, cache_folder, lint_prefix
+from toolchain import ROOT, cache_folder, clang_flags, lint_prefix
 
 COMMON_HEADERS = [
     *("algorithm", "array", "cmath", "functional", "map", "memory", "numeric", "optional", "set"),
@@ -55,7 +55,7 @@ class Linter:
             w[i + 1] for w in commands for i, word in enumerate(w) if word == "-isystem"
         }:
             self.flags.append(f"-isystem{folder}")
-        self.flags += toolchain_flags(commands[0][0])
+        self.flags += clang_flags(commands[0][0])
         self.settings = (ROOT / ".clang-tidy").read_text() + repr((self.tools, sorted(self.flags)))
         self.settings = self.settings.replace(str(ROOT), "")
 
@@ -100,19 +100,6 @@ class Linter:
             return result.stdout or f"{source}: clang-tidy failed\n{result.stderr}"
         receipt.touch()
         return ""
-
-
-def toolchain_flags(compiler: str) -> list[str]:
-    """Makes clang read the standard library of the GCC that builds the engine."""
-
-    def ask(question: str) -> str:
-        return subprocess.check_output([compiler, question], text=True).strip()
-
-    return [
-        f"--target={ask('-dumpmachine')}",
-        f"--sysroot={ask('-print-sysroot') or '/'}",
-        f"--gcc-install-dir={Path(ask('-print-libgcc-file-name')).parent}",
-    ]
 
 
 def main() -> int:

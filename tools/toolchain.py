@@ -8,7 +8,9 @@ import hashlib
 import json
 import os
 import platform
+import shlex
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -48,6 +50,39 @@ def cmake_definitions(prefix: Path) -> dict[str, str]:
         "CMAKE_EXE_LINKER_FLAGS": f'"-B{prefix}/libexec/mold" -Wl,--as-needed',
         "CMAKE_MAKE_PROGRAM": str(prefix / "bin" / "ninja"),
         "CMAKE_PREFIX_PATH": str(prefix),
+    }
+
+
+def clang_flags(compiler: str) -> list[str]:
+    """Makes clang read the standard library of the GCC that builds the engine."""
+
+    def ask(question: str) -> str:
+        return subprocess.check_output([compiler, question], text=True).strip()
+
+    return [
+        f"--target={ask('-dumpmachine')}",
+        f"--sysroot={ask('-print-sysroot') or '/'}",
+        f"--gcc-install-dir={Path(ask('-print-libgcc-file-name')).parent}",
+    ]
+
+
+def sanitized_definitions(prefix: Path) -> dict[str, str]:
+    """The same libraries, but clang, which brings the sanitizers and libFuzzer."""
+    definitions = cmake_definitions(prefix)
+    flags = shlex.join(clang_flags(definitions["CMAKE_CXX_COMPILER"]))
+    tools = lint_prefix() / "bin"
+    return definitions | {
+        "CMAKE_C_COMPILER": str(max(tools.glob("clang-[0-9]*"))),
+        "CMAKE_CXX_COMPILER": str(max(tools.glob("clang++-[0-9]*"))),
+        "CMAKE_C_FLAGS": flags,
+        "CMAKE_CXX_FLAGS": flags,
+        "CMAKE_CXX_COMPILER_LAUNCHER": "",  # ccache cannot be trusted with precompiled headers
+        "CMAKE_AR": definitions["CMAKE_C_COMPILER"].removesuffix("gcc") + "ar",
+        "CMAKE_RANLIB": definitions["CMAKE_C_COMPILER"].removesuffix("gcc") + "ranlib",
+        "CMAKE_EXE_LINKER_FLAGS": shlex.join(
+            [f"--ld-path={prefix}/bin/ld.mold", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib"]
+        ),
+        "ONNXWHY_SANITIZE": "ON",
     }
 
 

@@ -1,6 +1,9 @@
 #include "tensor/tensor.h"
 
 #include <sys/mman.h>
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
 
 #include <cmath>
 #include <cstring>
@@ -130,6 +133,12 @@ std::shared_ptr<void> allocate(int64_t count, size_t element_size) {
   const std::shared_ptr<void> block = counted_block(space);
   void* start = block.get();
   advise_huge_pages(start, space);
+#ifdef __SANITIZE_ADDRESS__
+  // The slack would hide a step past either end.
+  __asan_poison_memory_region(start, space);
+  __asan_unpoison_memory_region(std::align(slack, count * element_size, start, space),
+                                count * element_size);
+#endif
   return {block, std::align(slack, count * element_size, start, space)};
 }
 
