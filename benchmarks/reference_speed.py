@@ -5,45 +5,32 @@ computes in the file's float32, runs once. Exits 1 if the reference is slower th
 """
 
 import argparse
-import os
-import shutil
 import subprocess
 import sys
-import time
-from collections.abc import Callable
 
-import models
+import _models
 import torch
+from _measure import best_time, engine
 from onnx.reference import ReferenceEvaluator
 
 TARGET_RATIO = 1.0
 
 
-def best_time(work: Callable[[], object], runs: int, clock: str) -> float:
-    read = time.process_time if clock == "cpu" else time.perf_counter
-    times = []
-    for _ in range(runs):
-        start = read()
-        work()
-        times.append(read() - start)
-    return min(times)
-
-
-def reference_time(case: models.Exported, options: argparse.Namespace) -> float:
-    command = [options.engine, "time", case.onnx_path, "--inputs", case.inputs_path]
+def reference_time(case: _models.Exported, options: argparse.Namespace) -> float:
+    command = [engine(), "time", case.onnx_path, "--inputs", case.inputs_path]
     command += ["--runs", str(options.runs), "--threads", str(options.threads)]
     words = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.split()
     return float(words[words.index(options.clock) + 1])
 
 
-def pytorch_time(case: models.Exported, options: argparse.Namespace) -> float:
+def pytorch_time(case: _models.Exported, options: argparse.Namespace) -> float:
     model = case.model.double()
     inputs = [x.double() if x.is_floating_point() else x for x in case.inputs]
     with torch.inference_mode():
         return best_time(lambda: model(*inputs), options.runs, options.clock)
 
 
-def onnx_reference_time(case: models.Exported, options: argparse.Namespace) -> str:
+def onnx_reference_time(case: _models.Exported, options: argparse.Namespace) -> str:
     if options.no_onnx_reference:
         return "not run"
     try:
@@ -56,17 +43,13 @@ def onnx_reference_time(case: models.Exported, options: argparse.Namespace) -> s
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    models.add_names_argument(parser)
+    _models.add_names_argument(parser)
     parser.add_argument("--threads", type=int, default=torch.get_num_threads())
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument(
         "--clock", choices=["wall", "cpu"], default="wall", help="cpu suits a busy machine"
     )
     parser.add_argument("--no-onnx-reference", action="store_true")
-    beside_python = shutil.which("onnxwhy", path=os.path.dirname(sys.executable))
-    parser.add_argument(
-        "--engine", default=os.environ.get("ONNXWHY_ENGINE") or beside_python or "onnxwhy"
-    )
     return parser.parse_args()
 
 
@@ -77,7 +60,7 @@ def main() -> int:
     print("| model | onnxwhy | PyTorch float64 | ratio | onnx.reference |\n|---|---|---|---|---|")
     ratios = []
     for name in options.models:
-        case = models.exported(name)
+        case = _models.exported(name)
         ours, theirs = reference_time(case, options), pytorch_time(case, options)
         ratios.append(ours / theirs)
         peer = onnx_reference_time(case, options)

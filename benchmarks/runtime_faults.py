@@ -16,7 +16,7 @@ import onnxruntime
 import torch
 import transformers
 from _architectures import NAMES, exported
-from models import OPSET, FirstOutput
+from _models import OPSET, FirstOutput
 from onnx import helper, numpy_helper
 
 import onnxwhy

@@ -6,17 +6,16 @@ the model twice, to say how far the outputs move. Exits 1 if the ratio misses it
 
 import argparse
 import logging
-import os
 import resource
-import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-import models
+import _models
 import numpy as np
 import onnxruntime
+from _measure import engine
 from onnxruntime import quantization
 
 TARGET_RATIO = 5.0
@@ -31,7 +30,7 @@ class OneBatch:
         return next(self.batches, None)
 
 
-def quantized(case: models.Exported, form: str) -> Path:
+def quantized(case: _models.Exported, form: str) -> Path:
     """Per-channel weights use all of int8 in every filter, and so saturate the most."""
     path = case.onnx_path.with_suffix(f".{form}.onnx")
     if not path.exists():
@@ -75,12 +74,10 @@ def share_equal_to_runtime(path: Path, inputs: Path, predicted: Path) -> float:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=3)
-    beside_python = shutil.which("onnxwhy", path=os.path.dirname(sys.executable))
-    parser.add_argument("--engine", default=os.environ.get("ONNXWHY_ENGINE") or beside_python)
     options = parser.parse_args()
     logging.disable(logging.WARNING)
 
-    case = models.exported("resnet50")
+    case = _models.exported("resnet50")
     print("| form | run | predict | ratio | outputs equal to ONNX Runtime's on this CPU |")
     print("|---|---|---|---|---|")
     ratios = []
@@ -89,8 +86,8 @@ def main() -> int:
         with tempfile.TemporaryDirectory() as folder:
             saved = Path(folder) / "y.npz"
             files: list[str | Path] = [path, "--inputs", case.inputs_path, "--save", saved]
-            run = cpu_time([options.engine, "run", *files], options.runs)
-            predict = cpu_time([options.engine, "predict", "--cpu", "avx2", *files], options.runs)
+            run = cpu_time([engine(), "run", *files], options.runs)
+            predict = cpu_time([engine(), "predict", "--cpu", "avx2", *files], options.runs)
             equal = share_equal_to_runtime(path, case.inputs_path, saved)
         ratios.append(predict / run)
         print(f"| {form} | {run:.2f} s | {predict:.2f} s | {ratios[-1]:.1f} | {equal:.1%} |")

@@ -42,6 +42,7 @@ class Server:
             "example": self._example,
             "open_source": lambda request: self._open_source(request).info(),
             "run_source": self._run_source,
+            "weight": lambda request: self._open_source(request).weight(request),
             "export": lambda request: self._open_source(request).export(request),
             "open_runtime": self._open_runtime,
             "run_runtime": self._run_runtime,

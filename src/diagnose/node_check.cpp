@@ -11,8 +11,6 @@
 namespace onnxwhy {
 namespace {
 
-/// The runtime holds all exposed tensors at once, so a deep graph is exposed a part at a time.
-constexpr int64_t kMostExposedBytes = int64_t{384} << 20;
 constexpr size_t kMostFaultsKept = 32;
 constexpr int kNoisyRuns = 4;
 
@@ -61,43 +59,19 @@ class NodeChecker {
   }
 
   NodeCheck run() {
-    for (size_t begin = 0; begin < steps_.size() && check_.failure.empty();)
-      begin = check_part(begin);
+    Exposure exposure(inquiry_, trial_, settings_);
+    while (!exposure.done()) {
+      show_progress("exposing the runtime's tensors");
+      Exposure::Part part = exposure.next();
+      check_.failure = part.failure;
+      if (!part.failure.empty()) return std::move(check_);
+      for (size_t index = part.begin; index < part.end; ++index) check_step(index, part.tensors);
+    }
+    check_.outputs = exposure.outputs();
     return std::move(check_);
   }
 
  private:
-  size_t check_part(size_t begin) {
-    std::vector<ValueInfo> wanted;
-    size_t end = begin;
-    for (int64_t bytes = 0; end < steps_.size() && bytes < kMostExposedBytes; ++end) {
-      for (const std::string& name : steps_[end].node->outputs) {
-        const auto info = trial_.results.find(name);
-        if (info == trial_.results.end() ||
-            !worth_exposing(inquiry_, *steps_[end].node, info->second))
-          continue;
-        bytes += bytes_of(info->second);
-        // A faulty kernel may give other sizes, and must not be stopped by our declaration.
-        ValueInfo& open = wanted.emplace_back(info->second);
-        if (open.shape) std::ranges::fill(*open.shape, Dimension{});
-      }
-    }
-    show_progress("exposing the runtime's tensors");
-    const Model exposed = expose(inquiry_.model(), wanted);
-    RuntimeResult result = inquiry_.run_variant(exposed, trial_.example.feeds, settings_);
-    if (!result.ok()) {
-      check_.failure = result.message.empty() ? "it failed" : result.message;
-      return end;
-    }
-    check_.outputs.assign(result.outputs.begin(),
-                          result.outputs.begin() + std::ssize(inquiry_.graph().outputs));
-    Feeds seen;
-    for (size_t i = 0; i < result.outputs.size(); ++i)
-      seen[exposed.graph.outputs[i].name] = std::move(result.outputs[i]);
-    for (size_t index = begin; index < end; ++index) check_step(index, seen);
-    return end;
-  }
-
   void check_step(size_t index, Feeds& seen) {
     show_progress("checking each node", static_cast<int64_t>(index), std::ssize(steps_));
     const Step& step = steps_[index];

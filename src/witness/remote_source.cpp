@@ -42,6 +42,7 @@ Site decode_site(const Json& json) {
 
 Tensor decode_snapshot(const Message& answer, const Json& json, WeightCache& cache) {
   const std::string key = json["key"].string();
+  if (json["withheld"].boolean()) return {};
   if (json["tensor"].is_null()) {
     const auto found = cache.find(key);
     if (found == cache.end()) fail<ProtocolError>("a weight that was never sent");
@@ -54,10 +55,10 @@ Tensor decode_snapshot(const Message& answer, const Json& json, WeightCache& cac
 
 std::vector<TraceValue> decode_values(const Message& answer, const Json& json, size_t sites,
                                       WeightCache& cache) {
+  const std::vector<Json> sent = json["snapshots"].items();
   std::vector<Tensor> snapshots;
-  for (const Json& item : json["snapshots"].items()) {
-    snapshots.push_back(decode_snapshot(answer, item, cache));
-  }
+  snapshots.reserve(sent.size());
+  for (const Json& item : sent) snapshots.push_back(decode_snapshot(answer, item, cache));
   std::vector<TraceValue> values;
   for (const Json& item : json["values"].items()) {
     TraceValue value{
@@ -67,7 +68,13 @@ std::vector<TraceValue> decode_values(const Message& answer, const Json& json, s
         .site = index_in(item["site"], sites)};
     if (const int snapshot = index_in(item["snapshot"], snapshots.size()); snapshot >= 0) {
       try {
-        value.tensor = snapshots[snapshot].reshaped(item["shape"].integers());
+        Shape shape = item["shape"].integers();
+        if (sent[snapshot]["withheld"].boolean()) {
+          std::ignore = count_of(shape);
+          value.withheld = {sent[snapshot]["key"].string(), std::move(shape)};
+        } else {
+          value.tensor = snapshots[snapshot].reshaped(std::move(shape));
+        }
       } catch (const Error& error) {
         throw ProtocolError(error.what());
       }
@@ -152,11 +159,15 @@ class RemoteSource final : public Source {
                                  {"earlier_calls", settings.earlier_calls},
                                  {"trace", settings.trace},
                                  {"lines", settings.lines},
+                                 {"all_weights", settings.all_weights},
                                  {"cached", cached},
                                  {"timeout", timeout_}});
     try {
       const Message answer = worker_->call(request);
-      return worker_->decoded([&] { return decode_source_result(answer, weights_); });
+      SourceResult result =
+          worker_->decoded([&] { return decode_source_result(answer, weights_); });
+      result.trace.fetch = [this](const WithheldWeight& weight) { return fetch(weight); };
+      return result;
     } catch (const WorkerLost& lost) {
       weights_.clear();
       return {.error = lost.what()};
@@ -189,6 +200,16 @@ class RemoteSource final : public Source {
   }
 
  private:
+  Tensor fetch(const WithheldWeight& weight) try {
+    const Message answer = worker_->call({Json::object({{"call", "weight"}, {"key", weight.key}})});
+    if (answer.body["tensor"].is_null()) return {};
+    const Tensor tensor = worker_->decoded([&] { return answer.tensor(answer.body["tensor"]); });
+    return tensor.size() == count_of(weight.shape) ? tensor.reshaped(weight.shape) : Tensor();
+  } catch (const WorkerLost&) {
+    weights_.clear();
+    return {};
+  }
+
   std::shared_ptr<Worker> worker_;
   Json opening_;
   double timeout_;

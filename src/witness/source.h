@@ -49,7 +49,8 @@ struct SourceSettings {
   uint64_t seed = 0;                  ///< of torch's, NumPy's and Python's generators
   int earlier_calls = 0;              ///< calls with the same inputs first, whose effects stay
   bool trace = false;
-  bool lines = false;  ///< with `trace`: fill `Trace::lines`
+  bool lines = false;        ///< with `trace`: fill `Trace::lines`
+  bool all_weights = false;  ///< with `trace`: withhold none
 };
 
 /// Something on the model that a call changed.

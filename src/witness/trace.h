@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,6 +19,12 @@ struct Site {
   std::string module;  ///< the innermost running module, as in `named_modules()`
 };
 
+/// A large weight that stayed with the source, since few are ever looked at.
+struct WithheldWeight {
+  std::string key;  ///< for `Trace::fetch`; empty if it cannot be had
+  Shape shape;
+};
+
 /// One state of one tensor. A write makes a new value.
 struct TraceValue {
   enum class Origin : uint8_t {
@@ -31,6 +39,7 @@ struct TraceValue {
   std::string name;  ///< an argument's name, or a dotted path such as "blocks.0.qkv.weight"
   Tensor tensor;     ///< contiguous; complex numbers get a last axis of 2; undefined if not kept
   int site = -1;     ///< where it was made or, failing that, first used
+  std::optional<WithheldWeight> withheld;
 };
 
 struct TraceStep {
@@ -81,6 +90,8 @@ struct Trace {
   std::vector<int> outputs;  ///< the value of each of the run's outputs
   std::vector<Escape> escapes;
   std::vector<LineEvent> lines;
+  /// A withheld weight, or no tensor if the source has lost it. The source must still be there.
+  std::function<Tensor(const WithheldWeight&)> fetch;
 };
 
 }  // namespace onnxwhy

@@ -50,7 +50,9 @@ class Experiment:
                 modes.enter_context(on_user_lines(lines))
             return call_model(self._model.call, args, keywords)
 
-    def observe(self, state: State, own_weights: bool) -> tuple[Json, _Changes]:
+    def observe(
+        self, state: State, own_weights: bool, withheld: dict[str, Tensor]
+    ) -> tuple[Json, _Changes]:
         """`own_weights` is false where the settings have altered the model's."""
         request, recorder = self._request, None
         answer: Json = {}
@@ -82,10 +84,7 @@ class Experiment:
         changes: _Changes = {name: (module, site) for name, module, site in state.changes()}
         if recorder:
             recorder.finish([tensor for _, tensor in outputs], state)
-            own_weights = own_weights and not changes
-            answer["trace"] = recorder.encode(
-                set(request.get("cached", ())) if own_weights else None
-            )
+            answer["trace"] = recorder.encode(request, own_weights and not changes, withheld)
         return answer, changes
 
     def find_assignments(self, state: State, names: set[str]) -> dict[str, Site]:

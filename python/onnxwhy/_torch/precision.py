@@ -12,6 +12,10 @@ from torch import Tensor
 from .holders import point_at
 from .state import State
 
+# A model beyond this keeps its large weights, which each operator then widens while it reads them.
+_MOST_COPIED_BYTES = 1 << 30
+_LARGE_WEIGHT_BYTES = 1 << 20
+
 _WIDER = {
     torch.float16: torch.float64,
     torch.bfloat16: torch.float64,
@@ -32,8 +36,10 @@ def widen(value: Any) -> Any:
 @contextmanager
 def in_float64(state: State) -> Iterator[None]:
     """Widens the model's tensors, which `state` puts back."""
-    for owned in state.tensors:
-        if owned.tensor.dtype in _WIDER:
+    narrow = [owned for owned in state.tensors if owned.tensor.dtype in _WIDER]
+    fits = sum(owned.tensor.nbytes for owned in narrow) <= _MOST_COPIED_BYTES
+    for owned in narrow:
+        if fits or owned.origin != "parameter" or owned.tensor.nbytes < _LARGE_WEIGHT_BYTES:
             point_at(owned.tensor, widen(owned.tensor.data))
     default = torch.get_default_dtype()
     torch.set_default_dtype(torch.float64)

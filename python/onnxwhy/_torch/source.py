@@ -58,6 +58,7 @@ class TorchSource:
     def __init__(self, model: Any, inputs: Any) -> None:
         self._model = Model(model)
         self.signature = self._model.signature
+        self._withheld: dict[str, Tensor] = {}
         self.use_inputs(inputs)
 
     def use_inputs(self, inputs: Any) -> None:
@@ -116,7 +117,7 @@ class TorchSource:
                     values = [widen(value) for value in values]
             call = Experiment(self._model, example, values, locator, request)
             with self._state(example) as state:
-                answer, changes = call.observe(state, own_weights)
+                answer, changes = call.observe(state, own_weights, self._withheld)
             unplaced = {name for name, (_, site) in changes.items() if site is None}
             assigned = {}
             if request.get("trace") and unplaced and "raised" not in answer:
@@ -127,6 +128,10 @@ class TorchSource:
             for name, (module, site) in changes.items()
         ]
         return answer
+
+    def weight(self, request: Json) -> Json:
+        weight = self._withheld.get(request["key"])
+        return {"tensor": None if weight is None else tensors.encode(weight)}
 
     def _state(self, example: Example) -> State:
         others = {leaf.name: leaf.value for leaf in example.leaves if not is_tensor(leaf.value)}

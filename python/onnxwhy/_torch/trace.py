@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from types import FrameType
 from typing import Any
@@ -21,6 +21,8 @@ from .tensors import geometry_of, same_content, storage_of
 # A trace is held here and in the engine at once. Past this share of the machine's memory, values
 # are recorded without their tensors.
 _MOST_BYTES = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 4
+# The engine looks at a weight only where its layer is wrong, so it asks for the large ones then.
+_LEAST_WITHHELD_BYTES = 1 << 20
 _MOST_LINES = 1_000_000  # a plain Python loop can run any number
 _MOST_ARGUMENT_TEXT = 120
 _UNINITIALIZED = ("aten.empty", "aten.new_empty")  # whose content would differ from run to run
@@ -41,6 +43,11 @@ class _Current:
 def _where(tensor: Tensor) -> object:
     storage = storage_of(tensor)
     return id(tensor) if storage is None else (storage, geometry_of(tensor))
+
+
+def _is_large_and_whole(weight: Tensor) -> bool:
+    """A part of a weight, such as the first rows of a table, may be what an export froze."""
+    return _LEAST_WITHHELD_BYTES <= weight.nbytes == weight.untyped_storage().nbytes()
 
 
 def _argument_text(args: Sequence[Any], keywords: dict[str, Any]) -> str:
@@ -247,14 +254,20 @@ class Recorder:
             if storage in written or self._memory[storage].writes:
                 snapshot.key = ""
 
-    def encode(self, cached: Collection[str] | None) -> Json:
-        """`cached` is None where this run's weights are not the model's own."""
-        snapshots = []
+    def encode(self, request: Json, own_weights: bool, withheld: dict[str, Tensor]) -> Json:
+        """`own_weights` is false where this run's are not the model's. Adds to `withheld`."""
+        cached = set(request.get("cached", ()))
+        withholds = not request.get("all_weights") and (own_weights or request.get("float64"))
+        snapshots: list[Json] = []
         for snapshot, _ in self._snapshots:
-            key = "" if cached is None else snapshot.key
-            known = bool(key) and key in (cached or ())
-            tensor = None if known else tensors.encode(snapshot.tensor)
-            snapshots.append({"key": key, "tensor": tensor})
+            key = snapshot.key if own_weights else ""
+            if withholds and snapshot.key and _is_large_and_whole(snapshot.tensor):
+                snapshots.append({"key": key, "withheld": True})
+                if key:
+                    withheld[key] = snapshot.tensor
+            else:
+                tensor = None if key in cached else tensors.encode(snapshot.tensor)
+                snapshots.append({"key": key, "tensor": tensor})
         return {
             "sites": [site.encode() for site in self._sites],
             "snapshots": snapshots,

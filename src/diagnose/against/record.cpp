@@ -55,7 +55,7 @@ RecordedSource record_source(Investigation& inquiry, const std::vector<Argument>
   Source& source = *inquiry.source();
   show_progress("tracing " + source.info().name);
   SourceSettings settings = inquiry.source_settings;
-  settings.trace = settings.lines = true;
+  settings.trace = settings.lines = settings.all_weights = true;
   RecordedSource recorded{source.info(), arguments, source.run(arguments, settings)};
   if (!recorded.run.ok())
     inquiry.leave_unchecked(source.info().name + "'s outputs", recorded.run.error);

@@ -59,7 +59,7 @@ Cause cause_of(const TraceIndex& index, const Jump& jump) {
   const bool sums = mentions_any(
       jump.step->op, {"sum", "mean", "norm.", "pool", "mm", "dot", "mv", "index_add", "scatter"});
   int64_t operand = 0;
-  for (const int id : jump.step->inputs) operand = std::max(operand, index.value(id).tensor.size());
+  for (const int id : jump.step->inputs) operand = std::max(operand, index.sketch(id).size);
   const bool running = jump.step->op.find("cum") != std::string::npos;
   const int64_t terms = operand / (running ? 1 : std::max<int64_t>(result.size(), 1));
   return sums && terms >= kLongestPlainSum ? Cause::accumulation : Cause::ill_conditioned;

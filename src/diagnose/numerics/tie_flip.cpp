@@ -172,7 +172,7 @@ std::vector<Tensor> source_choices(const TraceIndex& index, const Decision& deci
   if (selects(node) || !sketch.defined()) return found;
   // Flips are few or small, so the source's tensor is among the most alike.
   constexpr size_t kMostTried = 8;
-  std::vector<int> ids = index.near(sketch, sketch.summary.mean_abs + 1);
+  std::vector<int> ids = index.near(sketch, INFINITY);
   std::ranges::stable_sort(ids, {}, [&](int id) { return distance(sketch, index.sketch(id)); });
   for (const int id : ids) {
     const Tensor& value = index.value(id).tensor;

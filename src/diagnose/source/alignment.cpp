@@ -22,15 +22,6 @@ bool is_identical(const TraceIndex& index, int a, int b) {
          difference(left, right.reshaped(left.shape())).identical();
 }
 
-/// Whether the samples leave a match possible, given how far one element may be off.
-bool could_match(const Sketch& a, const Sketch& b, double reach) {
-  for (size_t i = 0; i < a.samples.size(); ++i) {
-    if (std::abs(a.samples[i] - b.samples[i]) > reach + (kNoticeableShare * std::abs(a.samples[i])))
-      return false;
-  }
-  return true;
-}
-
 /// The results of the source's normalizations, and the variances under their roots.
 std::vector<int> normalized_values(const TraceIndex& index) {
   std::vector<int> ids;
@@ -97,10 +88,8 @@ std::optional<Match> find_match(const TraceIndex& index, const Estimate& estimat
   const double reach =
       (4 * kElementLimit * spread_of(estimate)) + (kNoticeableShare * sketch.summary.rms);
   std::vector<std::pair<double, int>> candidates;
-  for (const int id : index.near(sketch, reach)) {
-    if (could_match(sketch, index.sketch(id), 4 * reach))
-      candidates.emplace_back(distance(sketch, index.sketch(id)), id);
-  }
+  for (const int id : index.near(sketch, reach))
+    candidates.emplace_back(distance(sketch, index.sketch(id)), id);
   std::ranges::sort(candidates);
 
   std::vector<std::pair<int, Fit>> compared;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "diagnose/thresholds.h"
 #include "support/parallel.h"
 
 namespace onnxwhy {
@@ -17,6 +18,71 @@ bool same_summary(const Summary& a, const Summary& b) {
   return a.finite == b.finite && a.min == b.min && a.max == b.max && a.mean == b.mean &&
          a.rms == b.rms;
 }
+
+/// One element may be this many times further off than the mean of all.
+constexpr double kElementReach = 4;
+/// A range this short is searched one by one.
+constexpr size_t kLeafSize = 16;
+
+/// The axes of the search tree: the mean magnitude, then the samples. Normalized layers all have
+/// the same magnitude, so that alone would leave a deep network's search quadratic.
+size_t axis_at(const Sketch& sketch, size_t depth) { return depth % (sketch.samples.size() + 1); }
+
+double coordinate(const Sketch& sketch, size_t axis) {
+  return axis == 0 ? sketch.summary.mean_abs : sketch.samples[axis - 1];
+}
+
+double slack(const Sketch& sketch, size_t axis, double reach) {
+  return axis == 0
+             ? reach
+             : (kElementReach * reach) + (kNoticeableShare * std::abs(coordinate(sketch, axis)));
+}
+
+/// A NaN rules nothing out.
+bool within_reach(const Sketch& wanted, const Sketch& other, double reach) {
+  for (size_t axis = 0; axis <= wanted.samples.size(); ++axis) {
+    if (std::abs(coordinate(wanted, axis) - coordinate(other, axis)) > slack(wanted, axis, reach))
+      return false;
+  }
+  return true;
+}
+
+/// Sketches with a NaN have no place in an order, and stand before the tree.
+bool is_unordered(const Sketch& sketch) { return sketch.summary.nans > 0; }
+
+void build_tree(std::span<int> ids, const std::vector<Sketch>& sketches, size_t depth) {
+  if (ids.size() <= kLeafSize) return;
+  const size_t middle = ids.size() / 2;
+  const size_t axis = axis_at(sketches[ids.front()], depth);
+  std::ranges::nth_element(ids, ids.begin() + middle, {},
+                           [&](int id) { return coordinate(sketches[id], axis); });
+  build_tree(ids.first(middle), sketches, depth + 1);
+  build_tree(ids.subspan(middle + 1), sketches, depth + 1);
+}
+
+struct TreeSearch {
+  const std::vector<Sketch>& sketches;
+  const Sketch& wanted;
+  double reach;
+  std::vector<int> found;
+
+  void scan(std::span<const int> ids) {
+    for (const int id : ids) {
+      if (within_reach(wanted, sketches[id], reach)) found.push_back(id);
+    }
+  }
+
+  void descend(std::span<const int> ids, size_t depth) {
+    if (ids.size() <= kLeafSize) return scan(ids);
+    const size_t middle = ids.size() / 2;
+    const size_t axis = axis_at(wanted, depth);
+    const double gap = coordinate(wanted, axis) - coordinate(sketches[ids[middle]], axis);
+    const bool apart = std::abs(gap) > slack(wanted, axis, reach);
+    scan(ids.subspan(middle, 1));
+    if (!apart || gap < 0) descend(ids.first(middle), depth + 1);
+    if (!apart || gap > 0) descend(ids.subspan(middle + 1), depth + 1);
+  }
+};
 
 }  // namespace
 
@@ -71,10 +137,13 @@ TraceIndex::TraceIndex(Trace trace)
   });
   for (int id = 0; id < std::ssize(sketches_); ++id) {
     varying_[id] = value(id).origin == TraceValue::Origin::argument;
+    if (const std::optional<WithheldWeight>& weight = value(id).withheld)
+      sketches_[id] = {.shape = weight->shape, .size = count_of(weight->shape)};
     if (sketches_[id].defined()) by_size_[sketches_[id].size].push_back(id);
   }
   for (auto& [size, ids] : by_size_) {
-    std::ranges::stable_sort(ids, {}, [&](int id) { return sketches_[id].summary.mean_abs; });
+    build_tree(std::ranges::partition(ids, [&](int id) { return is_unordered(sketches_[id]); }),
+               sketches_, 0);
   }
   for (int index = 0; index < std::ssize(trace_.steps); ++index) {
     const TraceStep& step = trace_.steps[index];
@@ -99,9 +168,19 @@ const Site& TraceIndex::site(int id) const {
 std::vector<int> TraceIndex::near(const Sketch& sketch, double reach) const {
   const auto found = by_size_.find(sketch.size);
   if (found == by_size_.end()) return {};
-  const auto magnitude = [&](int id) { return sketches_[id].summary.mean_abs; };
-  return {std::ranges::lower_bound(found->second, sketch.summary.mean_abs - reach, {}, magnitude),
-          std::ranges::upper_bound(found->second, sketch.summary.mean_abs + reach, {}, magnitude)};
+  const std::vector<int>& ids = found->second;
+  const auto tree =
+      std::ranges::partition_point(ids, [&](int id) { return is_unordered(sketches_[id]); });
+  TreeSearch search{.sketches = sketches_, .wanted = sketch, .reach = reach};
+  search.scan({ids.begin(), tree});
+  search.descend({tree, ids.end()}, 0);
+  std::ranges::sort(search.found);
+  return std::move(search.found);
+}
+
+Tensor TraceIndex::weight(int id) const {
+  const TraceValue& own = value(id);
+  return own.withheld && trace_.fetch ? trace_.fetch(*own.withheld) : own.tensor;
 }
 
 bool TraceIndex::holds(const Sketch& sketch) const {

@@ -38,7 +38,10 @@ class TraceIndex {
 
   const Trace& trace() const { return trace_; }
   const TraceValue& value(int id) const { return trace_.values[id]; }
+  /// Of a withheld weight it has only the shape and size.
   const Sketch& sketch(int id) const { return sketches_[id]; }
+  /// The value's tensor, fetched if it was withheld; undefined if it cannot be had.
+  Tensor weight(int id) const;
   /// The step that made the value; -1 if none did.
   int producer(int id) const { return producers_[id]; }
   bool depends_on_arguments(int id) const { return varying_[id]; }
@@ -46,7 +49,8 @@ class TraceIndex {
   /// An empty site for -1.
   const Site& site(int id) const;
 
-  /// The values of this size whose mean magnitude is within `reach` of the sketch's.
+  /// The values of this size whose mean magnitude is within `reach` of the sketch's, and whose
+  /// samples leave a match possible.
   std::vector<int> near(const Sketch& sketch, double reach) const;
   /// Whether some value has exactly these contents, as far as sketches tell.
   bool holds(const Sketch& sketch) const;
@@ -57,7 +61,8 @@ class TraceIndex {
   std::vector<int> producers_;
   std::vector<bool> varying_;
   std::vector<bool> live_;
-  std::unordered_map<int64_t, std::vector<int>> by_size_;  ///< each sorted by mean magnitude
+  /// Each is a k-d tree of the sketches, laid out flat: a range's middle splits the rest of it.
+  std::unordered_map<int64_t, std::vector<int>> by_size_;
 };
 
 }  // namespace onnxwhy

@@ -4,18 +4,11 @@
 #include <cstdlib>
 #include <set>
 
+#include "reference/machinery/strided.h"
 #include "support/error.h"
 
 namespace onnxwhy {
 namespace {
-
-Tensor transposed(const Tensor& matrix) {
-  const int64_t rows = matrix.dim(0);
-  const int64_t columns = matrix.dim(1);
-  std::vector<int64_t> offsets(matrix.size());
-  for (int64_t i = 0; i < matrix.size(); ++i) offsets[i] = (i % rows * columns) + (i / rows);
-  return take(matrix, {columns, rows}, offsets);
-}
 
 class LayerWeights {
  public:
@@ -25,8 +18,9 @@ class LayerWeights {
       if (step.op.find("batch_norm") != std::string::npos) add_folded(step);
       for (const int id : step.inputs) {
         const int weight = weight_behind(id);
-        if (weight < 0 || !is_float(index_.sketch(id).type) || !seen_.insert(id).second) continue;
-        add(index_.value(weight).name, index_.value(id).tensor, weight);
+        if (weight < 0 || !seen_.insert(id).second) continue;
+        if (const Tensor tensor = index_.weight(id); is_float(tensor.type()))
+          add(index_.value(weight).name, tensor, weight);
       }
     }
   }
@@ -48,7 +42,7 @@ class LayerWeights {
   void add(const std::string& name, const Tensor& tensor, int id) {
     forms_.push_back({name, tensor, sketch_of(tensor), id});
     if (tensor.rank() != 2) return;
-    const Tensor turned = transposed(tensor);
+    const Tensor turned = transpose(tensor, {1, 0});
     forms_.push_back({name, turned, sketch_of(turned), id});
   }
 
@@ -57,9 +51,7 @@ class LayerWeights {
     const int before = index_.producer(norm.inputs.front());
     const size_t count = norm.inputs.size();
     if (before < 0 || (count != 3 && count != 5)) return;
-    const auto vector_at = [&](size_t slot) {
-      return index_.value(norm.inputs[slot]).tensor.reals();
-    };
+    const auto vector_at = [&](size_t slot) { return index_.weight(norm.inputs[slot]).reals(); };
     const Elements<double> mean = vector_at(count - 2);
     const Elements<double> variance = vector_at(count - 1);
     const double epsilon =
@@ -72,24 +64,26 @@ class LayerWeights {
     const std::string owner = index_.site(norm.site).module;
     std::vector<double> bias(mean.size());
     int weight_id = -1;
+    Tensor weight;
     for (const int input : layer.inputs) {
       const int id = weight_behind(input);
-      const Tensor tensor = id < 0 ? Tensor() : index_.value(id).tensor;
+      const Tensor tensor = id < 0 ? Tensor() : index_.weight(id);
       if (tensor.rank() == 1 && tensor.size() == std::ssize(bias))
         std::ranges::copy(tensor.reals(), bias.begin());
-      if (tensor.rank() > 1 && tensor.dim(0) == std::ssize(bias)) weight_id = id;
+      if (tensor.rank() < 2 || tensor.dim(0) != std::ssize(bias)) continue;
+      weight_id = id;
+      weight = tensor;
     }
     if (weight_id < 0) return;
-    const TraceValue& weight = index_.value(weight_id);
-    const Elements<double> plain = weight.tensor.reals();
+    const Elements<double> plain = weight.reals();
     std::vector<double> scaled(plain.size());
     for (size_t i = 0; i < scaled.size(); ++i)
       scaled[i] = plain[i] * factor[i / (scaled.size() / factor.size())];
     for (size_t c = 0; c < bias.size(); ++c)
       bias[c] = ((bias[c] - mean[c]) * factor[c]) + (count == 5 ? vector_at(2)[c] : 0);
-    const DType type = weight.tensor.type();
-    add(fmt::format("{} with {} folded in", weight.name, owner),
-        Tensor::of_reals(type, weight.tensor.shape(), scaled), weight_id);
+    const DType type = weight.type();
+    add(fmt::format("{} with {} folded in", index_.value(weight_id).name, owner),
+        Tensor::of_reals(type, weight.shape(), scaled), weight_id);
     add(fmt::format("the bias of {} with {} folded in", index_.site(layer.site).module, owner),
         Tensor::of_reals(type, {std::ssize(bias)}, bias), weight_id);
   }

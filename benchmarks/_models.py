@@ -102,14 +102,3 @@ def add_names_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--models", nargs="+", choices=list(ARCHITECTURES), default=list(ARCHITECTURES)
     )
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    add_names_argument(parser)
-    for name in parser.parse_args().models:
-        print(exported(name).onnx_path)
-
-
-if __name__ == "__main__":
-    main()

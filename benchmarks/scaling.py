@@ -1,0 +1,111 @@
+"""Shows how the time of a check grows with ten times the nodes, and ten times the activations.
+
+The model is a chain of like blocks, whose tensors all have one size and one magnitude: the hardest
+kind to align. Exits 1 if ten times the work takes more than twelve times as long.
+"""
+
+import argparse
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import onnx
+import onnxruntime
+import torch
+from _measure import best_time
+from onnx import helper, numpy_helper
+from torch import Tensor, nn
+
+import onnxwhy
+
+TARGET_GROWTH = 12
+NODES_A_BLOCK = 5
+STEP = 0.01
+# Each is the nodes, and the rows and columns of every tensor; then the same with ten times one.
+SERIES = {
+    "nodes": ((5_000, 4, 32), (50_000, 4, 32)),
+    "activations": ((100, 1_000, 256), (100, 10_000, 256)),
+}
+
+
+class Chain(nn.Module):
+    """Rotations and small steps neither amplify an error nor forget it."""
+
+    def __init__(self, blocks: int, width: int) -> None:
+        super().__init__()
+        self.rotation = nn.Parameter(torch.linalg.qr(torch.randn(width, width))[0].contiguous())
+        self.biases = nn.ParameterList(torch.randn(width) for _ in range(blocks))
+
+    def forward(self, x: Tensor) -> Tensor:
+        for bias in self.biases:
+            x = x @ self.rotation
+            x = x + torch.sin(x + bias) * STEP
+        return x
+
+
+def written_out(model: Chain, x: Tensor, wrong_block: int | None = None) -> onnx.ModelProto:
+    """What an exporter would write, in a fraction of its time."""
+    weights = {"rotation": model.rotation, "step": torch.tensor(STEP)}
+    nodes = []
+    for i, bias in enumerate(model.biases):
+        weights[f"bias{i}"] = bias
+        nodes += [
+            helper.make_node("MatMul", [f"x{i}", "rotation"], [f"turned{i}"]),
+            helper.make_node("Add", [f"turned{i}", f"bias{i}"], [f"moved{i}"]),
+            helper.make_node("Cos" if i == wrong_block else "Sin", [f"moved{i}"], [f"wave{i}"]),
+            helper.make_node("Mul", [f"wave{i}", "step"], [f"small{i}"]),
+            helper.make_node("Add", [f"turned{i}", f"small{i}"], [f"x{i + 1}"]),
+        ]
+    first, last = (
+        helper.make_tensor_value_info(f"x{i}", onnx.TensorProto.FLOAT, x.shape)
+        for i in (0, len(model.biases))
+    )
+    tensors = [numpy_helper.from_array(w.detach().numpy(), name) for name, w in weights.items()]
+    graph = helper.make_graph(nodes, "chain", [first], [last], tensors)
+    return helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
+
+
+def jobs(folder: str, nodes: int, rows: int, width: int) -> dict[str, Callable[[], object]]:
+    torch.manual_seed(0)
+    model, x = Chain(nodes // NODES_A_BLOCK, width).eval(), torch.randn(rows, width)
+    middle = len(model.biases) // 2
+    healthy, faulty = (Path(folder, f"{kind}-{nodes}-{rows}.onnx") for kind in ("right", "wrong"))
+    onnx.save(written_out(model, x), healthy)
+    onnx.save(written_out(model, x, middle), faulty)
+
+    def alone() -> None:
+        onnxruntime.InferenceSession(healthy).run(None, {"x0": x.numpy()})
+
+    def locate() -> None:
+        report = onnxwhy.check(faulty, x, model=model, probes=False)
+        assert report.findings[0].nodes[0] == f"wave{middle}", report
+
+    return {
+        "ONNX Runtime alone": alone,
+        "every layer": partial(onnxwhy.assert_match, healthy, x, all_layers=True, probes=False),
+        "locating an export fault": locate,
+    }
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=2)
+    parser.add_argument("--series", nargs="+", choices=list(SERIES), default=list(SERIES))
+    options = parser.parse_args()
+    print("| ten times the | work | before | after | growth |\n|---|---|---|---|---|")
+    worst = 0.0
+    for name in options.series:
+        with tempfile.TemporaryDirectory() as folder:
+            small, large = (jobs(folder, *sizes) for sizes in SERIES[name])
+            for job in small:
+                before, after = (best_time(size[job], options.runs) for size in (small, large))
+                worst = worst if job.endswith("alone") else max(worst, after / before)
+                figures = f"{before:.2f} s | {after:.2f} s | {after / before:.1f}"
+                print(f"| {name} | {job} | {figures} |", flush=True)
+    return int(worst > TARGET_GROWTH)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
