@@ -6,9 +6,11 @@ namespace {
 constexpr int64_t kMostConstantBytes = 1 << 20;
 /// A part ends once it has this much of any. ONNX Runtime's time to load a graph grows faster than
 /// the number of its exposed tensors.
-constexpr int64_t kMostExposedBytes = int64_t{128} << 20;
-constexpr int64_t kMostWeightBytes = int64_t{128} << 20;
+constexpr int64_t kMostExposedBytes = int64_t{48} << 20;
+constexpr int64_t kMostWeightBytes = int64_t{48} << 20;
 constexpr size_t kMostNodes = 2000;
+/// Without cuts each part costs a run of the whole file, so parts are as large as memory allows.
+constexpr int64_t kMostExposedBytesUncut = int64_t{384} << 20;
 /// Integers this few may be a shape, which some runtimes take only as a constant.
 constexpr int64_t kLongestShape = 8;
 
@@ -72,9 +74,9 @@ std::vector<ValueInfo> Exposure::plan(Part& part) const {
   int64_t exposed = 0;
   int64_t weights = 0;
   const auto full = [&] {
-    // Without cuts each part costs a run of the whole file, so only its memory ends one.
-    return exposed >= kMostExposedBytes ||
-           (cutting_ && (weights >= kMostWeightBytes || part.end - part.begin >= kMostNodes));
+    if (!cutting_) return exposed >= kMostExposedBytesUncut;
+    return exposed >= kMostExposedBytes || weights >= kMostWeightBytes ||
+           part.end - part.begin >= kMostNodes;
   };
   for (part.end = part.begin; part.end < graph.nodes.size() && (!full() || !containers.empty());
        ++part.end) {

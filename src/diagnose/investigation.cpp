@@ -1,6 +1,7 @@
 #include "diagnose/investigation.h"
 
 #include <cstdio>
+#include <future>
 
 #include "diagnose/pairing.h"
 #include "support/progress.h"
@@ -122,11 +123,15 @@ Trial Investigation::examine(Example example, std::optional<SourceResult> source
                              std::optional<RuntimeResult> runtime) {
   Trial trial{.example = std::move(example)};
   const Feeds& feeds = trial.example.feeds;
-  show_progress("running " + runtime_.name());
-  trial.runtime = runtime ? std::move(*runtime) : run_file(feeds);
+  // A runtime loads a file on one core, so the reference works meanwhile.
+  const std::shared_future<RuntimeResult> deployed =
+      std::async(runtime ? std::launch::deferred : std::launch::async,
+                 [&] { return runtime ? std::move(*runtime) : run_file(feeds); });
 
   EnsembleOptions options = ensemble_options(feeds);
-  if (!trial.runtime.ok()) options.stand_in = nullptr;
+  options.stand_in = [&, lend = options.stand_in](const Step& step, const Error& error) {
+    return deployed.get().ok() ? lend(step, error) : std::nullopt;
+  };
   options.visit = [&](const Moment& moment) {
     show_progress("computing the exact result", static_cast<int64_t>(moment.index),
                   std::ssize(graph().nodes));
@@ -140,6 +145,8 @@ Trial Investigation::examine(Example example, std::optional<SourceResult> source
     }
   };
   trial.expected = run_ensemble(program_, feeds, options);
+  show_progress("running " + runtime_.name());
+  trial.runtime = deployed.get();
   trial.runtime_answers = answers_of(graph(), trial.runtime.outputs, trial.expected);
   for (size_t i = 0; i < trial.runtime_answers.size(); ++i) {
     if (!judges(trial.expected.outputs[i].name)) trial.runtime_answers[i] = {};

@@ -1,6 +1,7 @@
 #include "diagnose/node_check.h"
 
 #include <cmath>
+#include <future>
 #include <utility>
 
 #include "diagnose/exposure.h"
@@ -60,12 +61,16 @@ class NodeChecker {
 
   NodeCheck run() {
     Exposure exposure(inquiry_, trial_, settings_);
-    while (!exposure.done()) {
-      show_progress("exposing the runtime's tensors");
-      Exposure::Part part = exposure.next();
+    show_progress("exposing the runtime's tensors");
+    for (Exposure::Part part = exposure.next();;) {
       check_.failure = part.failure;
       if (!part.failure.empty()) return std::move(check_);
+      // The runtime works on the next part while this one is judged.
+      std::future<Exposure::Part> next;
+      if (!exposure.done()) next = std::async(std::launch::async, [&] { return exposure.next(); });
       for (size_t index = part.begin; index < part.end; ++index) check_step(index, part.tensors);
+      if (!next.valid()) break;
+      part = next.get();
     }
     check_.outputs = exposure.outputs();
     return std::move(check_);

@@ -1,3 +1,4 @@
+#include <cstdio>
 #include <filesystem>
 #include <fstream>
 
@@ -14,6 +15,8 @@ constexpr int64_t kMostInlineBytes = int64_t{1900} << 20;
 /// Below this, writing the weights again costs less than a run, and every runtime can read the
 /// file.
 constexpr int64_t kMostRepeatedBytes = int64_t{16} << 20;
+/// Parts of a larger model are written one after the other, and need not all stay on the disk.
+constexpr int64_t kMostKeptBytes = int64_t{1} << 30;
 /// Shape inference needs small tensors inside the file.
 constexpr int64_t kLeastExternalBytes = 4096;
 /// Runtimes map external data that starts on a page.
@@ -78,6 +81,17 @@ std::string VariantWriter::write(const Model& model, bool self_contained) {
   if (weight_bytes(model) <= (self_contained ? kMostInlineBytes : kMostRepeatedBytes)) {
     write_file(path, serialized(model, nullptr));
     return path;
+  }
+  int64_t kept = 0;
+  for (const auto& [memory, stored] : stored_) kept += bytes_in(stored.tensor);
+  int64_t reused = 0;
+  for (const auto& [name, tensor] : model.graph.initializers) {
+    const auto memory = tensor.bytes().data;
+    if (stored_.contains({memory.data(), memory.size()})) reused += bytes_in(tensor);
+  }
+  if (kept > kMostKeptBytes && 2 * reused < weight_bytes(model)) {
+    std::remove(std::exchange(weights_path_, "").c_str());
+    stored_.clear();
   }
   if (weights_path_.empty()) weights_path_ = folder_.fresh(".weights");
   std::ofstream weights(weights_path_, std::ios::binary | std::ios::app | std::ios::ate);

@@ -12,6 +12,9 @@ constexpr int64_t kBudgetInRuns = 12;
 constexpr int64_t kLeastBudget = 30'000'000;
 /// Setting a step up costs about as much as this many elements.
 constexpr int64_t kStepCost = 500;
+/// Each experiment also passes over every other node. Counting that keeps a search that finds
+/// nothing linear.
+constexpr int64_t kSkippedNodeCost = 20;
 
 /// Whether one could be a rearrangement of the other.
 bool same_contents(const Sketch& a, const Sketch& b) {
@@ -126,7 +129,8 @@ bool GraftBench::restores(const std::string& name, const Tensor& value) {
   } catch (const LimitExceeded&) {
     return false;  // a tensor in the wrong place can broadcast to any size
   }
-  work_ += kStepCost * std::ssize(*options.steps);
+  work_ += (kStepCost * std::ssize(*options.steps)) +
+           (kSkippedNodeCost * std::ssize(inquiry_.graph().nodes));
   return restored;
 }
 
