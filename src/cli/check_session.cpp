@@ -1,5 +1,7 @@
 #include "cli/check_session.h"
 
+#include <unistd.h>
+
 #include <array>
 #include <charconv>
 
@@ -15,6 +17,9 @@
 
 namespace onnxwhy {
 namespace {
+
+/// More than any machine has cores. A runtime starts as many as it is told, and stalls the machine.
+constexpr int64_t kMostThreads = 1024;
 
 std::pair<std::string, std::string> key_and_value(const std::string& flag,
                                                   const std::string& text) {
@@ -52,6 +57,11 @@ std::unique_ptr<Against> open_against(const CheckFlags& flags, const Model& mode
   return against_file(flags.against, flags.onnx);
 }
 
+/// Found out before the check, which may take minutes. Opening a pipe would disturb its reader.
+void require_writable(const std::string& path) {
+  if (access(path.c_str(), F_OK) != 0) const AtomicFile trial(path);
+}
+
 void save_feeds(const std::string& path, const Feeds& feeds) {
   NamedTensors tensors;
   for (const auto& [name, value] : feeds)
@@ -71,6 +81,8 @@ WitnessOptions witness_options(const CheckFlags& flags) {
   for (const std::string& text : flags.session_entries)
     options.session_entries.insert(key_and_value("--session-entry", text));
   options.level = level_named(flags.level);
+  if (flags.threads < 0 || flags.threads > kMostThreads)
+    fail("--threads: expected 0 to {}, found {}", kMostThreads, flags.threads);
   options.threads = static_cast<int>(flags.threads);
   if (!flags.caller.empty()) options.caller = descriptors_in(flags.caller);
   return options;
@@ -169,8 +181,10 @@ CheckSession::CheckSession(const CheckFlags& flags)
   for (const std::string& file : flags.examples)
     inputs_.push_back({.given = obtain_inputs(model.graph, {.files = {file}})});
   for (const std::string* path :
-       {&flags.json, &flags.html, &flags.junit, &flags.node_data, &flags.save_input})
+       {&flags.json, &flags.html, &flags.junit, &flags.node_data, &flags.save_input}) {
     protect_inputs_from(*path);
+    if (!path->empty() && *path != "-") require_writable(*path);
+  }
 
   CheckOptions options = flags.check;
   options.probes = !flags.no_probes;

@@ -49,8 +49,12 @@ void write_reduction(const std::string& folder, const Reduction& reduction,
   if (std::filesystem::exists(drafts.path() + "/model.onnx.data")) return;
 
   std::error_code error;
-  std::filesystem::create_directories(folder, error);
+  const bool made = std::filesystem::create_directories(folder, error);
   if (error) fail("{}: cannot be made: {}", folder, error.message());
+  // It removes the folder only if that is still empty, as after a full disk.
+  const std::shared_ptr<void> remover(nullptr, [&](void*) {
+    if (made) std::filesystem::remove(folder, error);
+  });
   std::list<AtomicFile> files;
   for (const char* name : kFileNames)
     files.emplace_back(folder + "/" + name).write(map_file(drafts.path() + "/" + name).data);

@@ -111,6 +111,7 @@ def test_a_bad_input(inputs, expected, found, tmp_path):
     ("flag", "message"),
     [
         ("--atol=small", "tolerance"),
+        ("--threads=-1", "expected 0 to 1024"),
         ("--only=z", "name of an output"),
         ("--axis=n=1,2", "dynamic axis"),
     ],

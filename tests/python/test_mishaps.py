@@ -191,6 +191,11 @@ def test_stdout_on_a_full_disk(command):
         assert "stdout cannot be written" in refusal_of(*command, stdout=full)
 
 
+def test_an_output_that_cannot_be_made_is_refused_before_the_work():
+    complaint = refusal_of("check", "relu.onnx", "--runtime=run.py:waits", "--html=absent/out")
+    assert "absent/out: cannot be written" in complaint
+
+
 def test_a_descriptor_as_the_output_is_written_and_not_replaced():
     with open("out", "w") as out:
         assert not capped_command("check", "relu.onnx", "--junit=/dev/fd/1", stdout=out).returncode
