@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "support/error.h"
+#include "reference/registry.h"
 
 namespace onnxwhy {
 namespace {
@@ -149,6 +149,10 @@ void mutate_node(NodeProto& node, const onnx::GraphProto& graph, Dice& dice) {
   };
   if (dice.one_in(8)) return mutate_list(*node.mutable_input(), dice, weight);
   if (dice.one_in(20)) return node.add_output(fmt::format("more{}", node.output_size()));
+  if (dice.one_in(20)) {
+    const Operator& other = any_of(all_operators(), dice);
+    if (other.domain == node.domain()) return node.set_op_type(other.name);
+  }
   if (node.attribute().empty() || dice.one_in(4)) return borrow_attribute(node, dice);
   if (dice.one_in(10)) {
     return node.mutable_attribute()->DeleteSubrange(dice.below(node.attribute_size()), 1);

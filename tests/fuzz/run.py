@@ -19,7 +19,8 @@ HANG_SECONDS = 60
 def make_seeds():
     folder = BUILD / "seeds"
     done = folder / "complete"
-    if not done.exists() or done.stat().st_mtime < (HERE / "seeds.py").stat().st_mtime:
+    changed = max(script.stat().st_mtime for script in HERE.glob("*seeds.py"))
+    if not done.exists() or done.stat().st_mtime < changed:
         shutil.rmtree(folder, ignore_errors=True)
         subprocess.run([sys.executable, HERE / "seeds.py", folder], check=True)
         done.touch()

@@ -4,10 +4,8 @@ import base64
 import io
 import json
 import struct
-import subprocess
 import sys
 import tempfile
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -15,14 +13,11 @@ import onnx
 import onnx.parser
 import safetensors.numpy
 import torch
+from model_seeds import models
 from onnx import helper, numpy_helper
 
 import onnxwhy
 
-ONNX_TESTS = Path(onnx.__path__[0]) / "backend" / "test" / "data"
-# They build the operators that ONNX's own tests lack: ONNX Runtime's and most of ai.onnx.ml.
-OPERATOR_TESTS = ["test_runtime_operators.py", "test_ml_operators.py"]
-CASES_PER_OPERATOR = 16
 # As data_file_fuzzer.cpp numbers them.
 EXTENSIONS = ["", ".bin", ".json", ".pb", ".safetensors"]
 FRAME_HEAD = struct.Struct("<4sIII")
@@ -139,98 +134,15 @@ def frames(recording):
         yield head + frame[FRAME_HEAD.size : start] + text + frame[start + text_size :]
 
 
-def as_weight(name, array):
-    """With its elements in raw_data, where the mutator looks for them."""
-    return numpy_helper.from_array(np.asarray(array), name)
-
-
-def onnx_tests():
-    for path in sorted(ONNX_TESTS.glob("*/*/model.onnx")):
-        if "expanded" in path.parent.name:  # slow, and made of operators that have their own tests
-            continue
-        model = onnx.load(path)
-        graph = model.graph
-        weights = {weight.name for weight in graph.initializer}
-        for i, value in enumerate([each for each in graph.input if each.name not in weights]):
-            data = (path.parent / "test_data_set_0" / f"input_{i}.pb").read_bytes()
-            if value.type.HasField("tensor_type"):
-                array = numpy_helper.to_array(onnx.TensorProto.FromString(data))
-                graph.initializer.append(as_weight(value.name, array))
-                graph.input.remove(value)
-        yield with_default_attributes(model)
-
-
-def with_default_attributes(model):
-    """An attribute must be there to be changed."""
-    opsets = {opset.domain: opset.version for opset in model.opset_import}
-    for node in model.graph.node:
-        if onnx.defs.has(node.op_type, opsets[node.domain], node.domain):
-            schema = onnx.defs.get_schema(node.op_type, opsets[node.domain], node.domain)
-            given = {attribute.name for attribute in node.attribute}
-            for name, attribute in sorted(schema.attributes.items()):
-                if name not in given and attribute.default_value.type:
-                    node.attribute.append(attribute.default_value)
-    return model
-
-
-def own_tests(folder):
-    """Each node of the tests' models whose inputs are all known, as a model of its own."""
-    tests = [Path(__file__).parent.parent / "python" / name for name in OPERATOR_TESTS]
-    pytest = [sys.executable, "-m", "pytest", "-q", "-pno:cacheprovider", f"--basetemp={folder}"]
-    subprocess.run([*pytest, *tests], check=True)
-    taken = Counter()
-    for path in sorted(folder.glob("*[0-9]/model.onnx")):
-        model = onnx.load(path)
-        known = {
-            name: as_weight(name, x) for name, x in np.load(path.parent / "inputs.npz").items()
-        }
-        known |= {weight.name: weight for weight in model.graph.initializer}
-        for node in model.graph.node:
-            names = [name for name in dict.fromkeys(node.input) if name]
-            if taken[node.op_type] < CASES_PER_OPERATOR and all(name in known for name in names):
-                taken[node.op_type] += 1
-                outputs = [helper.make_empty_tensor_value_info(y) for y in node.output if y]
-                graph = helper.make_graph([node], "g", [], outputs, [known[x] for x in names])
-                yield helper.make_model(graph, opset_imports=model.opset_import)
-
-
-def unusual_model():
-    """The parts of the format that no operator's test uses."""
-    model = onnx.parser.parse_model("""
-        <ir_version: 10, opset_import: ["": 21, "local": 1, "ai.onnx.ml": 3]>
-        g (float[n, 2] x, int64[n] ids) => (float[] y, float[] z, float[] v) {
-          t = local.twice<slope = 0.5>(x)
-          y = Gather(t, ids)
-          z = Add(sparse, x)
-          maps = ai.onnx.ml.ZipMap<classlabels_int64s = [4, 7]>(x)
-          zero = Constant<value_int = 0>()
-          first = SequenceAt(maps, zero)
-          v = ai.onnx.ml.DictVectorizer<int64_vocabulary = [7, 1]>(first)
-        }
-        <domain: "local", opset_import: ["": 21]>
-        twice <slope> (a) => (c) {
-          b = LeakyRelu<alpha: float = @slope>(a)
-          c = Add(b, b)
-        }""")
-    values, indices = as_weight("sparse", np.float32([3])), as_weight("", np.int64([[0, 1]]))
-    model.graph.sparse_initializer.append(helper.make_sparse_tensor(values, indices, [1, 2]))
-    yield model
-    external = model.graph.initializer.add(name="e", data_type=1, data_location="EXTERNAL")
-    for key, value in {"location": "absent", "offset": "4", "length": "4"}.items():
-        external.external_data.add(key=key, value=value)
-    yield model
-
-
 def write_seeds(root):
     torch.manual_seed(0)
     with tempfile.TemporaryDirectory() as scratch:
         recorded = list(recordings(Path(scratch)))
-        models = onnx_tests(), own_tests(Path(scratch) / "tests"), unusual_model()
         seeds = {
             "data_file": [bytes([EXTENSIONS.index(kind)]) + data for kind, data in data_files()],
             "recording": recorded,
             "frame": [frame for recording in recorded for frame in frames(recording)],
-            "graph": [model.SerializeToString() for group in models for model in group],
+            "graph": list(models(Path(scratch) / "tests")),
         }
     for target, inputs in seeds.items():
         (root / target).mkdir(parents=True)
