@@ -15,6 +15,7 @@
 #include "support/parallel.h"
 #include "support/text.h"
 #include "tensor/conversion.h"
+#include "tensor/text_budget.h"
 
 namespace onnxwhy {
 namespace {
@@ -290,7 +291,8 @@ Tensor take(const Tensor& source, Shape shape, std::span<const int64_t> offsets)
   }
   if (source.type() == DType::string) {
     std::vector<std::string> taken;
-    for (const int64_t offset : offsets) taken.push_back(source.strings()[offset]);
+    TextBudget budget;
+    for (const int64_t offset : offsets) taken.push_back(budget.counted(source.strings()[offset]));
     return {std::move(shape), std::move(taken)};
   }
   const int width = size_of(source.stored());

@@ -73,7 +73,7 @@ void Assembly::copy(int64_t to, const Tensor& source, int64_t from, int64_t coun
   if (count == 0) return;
   if (type_ == DType::string) {
     const auto strings = source.strings();
-    for (int64_t i = 0; i < count; ++i) strings_[to + i] = strings[from + i * step];
+    for (int64_t i = 0; i < count; ++i) strings_[to + i] = text_.counted(strings[from + i * step]);
     return;
   }
   std::byte* target = static_cast<std::byte*>(memory_.get()) + to * width_;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "tensor/tensor.h"
+#include "tensor/text_budget.h"
 
 // Data movement for every element type. It copies the stored bytes, and so widens nothing.
 namespace onnxwhy {
@@ -28,6 +29,7 @@ class Assembly {
   size_t width_ = 0;
   std::shared_ptr<void> memory_;
   std::vector<std::string> strings_;
+  TextBudget text_;
 };
 
 /// The tensors, widened only if their storage differs. Throws unless they have one type.

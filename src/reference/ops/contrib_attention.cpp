@@ -71,19 +71,19 @@ Kernel multi_head_attention(const Node& node) {
 }
 
 /// The position of each of [batch, length] tokens, counted from each sequence's start.
-std::vector<int64_t> positions_from(const std::vector<int64_t>& starts, int64_t length) {
-  std::vector<int64_t> positions;
-  for (const int64_t start : starts) {
-    for (int64_t i = 0; i < length; ++i) positions.push_back(add_sizes(start, i));
+Elements<int64_t> positions_from(std::span<const int64_t> starts, int64_t length) {
+  const Buffer<int64_t> positions(multiply_sizes(std::ssize(starts), length));
+  for (int64_t i = 0; i < std::ssize(positions); ++i) {
+    positions[i] = add_sizes(starts[i / length], i % length);
   }
-  return positions;
+  return {positions.owner(), positions.data(), std::ssize(positions)};
 }
 
 /// One position id is the first token's.
-std::vector<int64_t> positions_in(const Tensor& ids, int64_t batch, int64_t length) {
-  if (ids.size() == 1) return positions_from(std::vector<int64_t>(batch, ids.integer()), length);
+Elements<int64_t> positions_in(const Tensor& ids, int64_t batch, int64_t length) {
+  if (ids.size() == 1) return positions_from(Buffer<int64_t>(batch, ids.integer()), length);
   require_shape(ids, {batch, length}, "position_ids");
-  return ids.integer_list();
+  return ids.integers();
 }
 
 Kernel rotary_embedding(const Node& node) {
@@ -165,7 +165,7 @@ Heads grouped_inputs(const Node& node, const Inputs& inputs) {
 }
 
 /// A softmax with one more score for each head, whose weight is thrown away.
-auto softmax_with_sinks(const std::vector<double>& sinks) {
+auto softmax_with_sinks(const Buffer<double>& sinks) {
   return [sinks](const Query& query, std::span<double> scores) {
     std::vector<double> row(scores.begin(), scores.end());
     row.push_back(sinks[query.head]);
@@ -190,7 +190,7 @@ AttentionOptions grouped_options(const Node& node, const Inputs& inputs, const C
   };
   if (inputs.has(11) || node.integer("smooth_softmax", 0) == 1) {
     require_shape(optional_input(inputs, 11), {heads}, "head_sink");
-    std::vector<double> sinks(heads);
+    const Buffer<double> sinks(heads, 0);
     if (inputs.has(11)) inputs[11].read_reals(0, sinks);
     options.softmax = softmax_with_sinks(sinks);
   }

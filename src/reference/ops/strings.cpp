@@ -20,7 +20,10 @@ Kernel string_concat(const Node& node) {
     const Tensor heads = broadcast_to(a, shape);
     const Tensor tails = broadcast_to(b, shape);
     Strings joined(heads.size());
-    for (size_t i = 0; i < joined.size(); ++i) joined[i] = heads.strings()[i] + tails.strings()[i];
+    TextBudget budget;
+    for (size_t i = 0; i < joined.size(); ++i) {
+      joined[i] = budget.counted(heads.strings()[i]) + budget.counted(tails.strings()[i]);
+    }
     return Tensor(shape, std::move(joined));
   });
 }
