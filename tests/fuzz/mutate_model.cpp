@@ -101,6 +101,21 @@ void resize_together(onnx::GraphProto& graph, Dice& dice) {
   }
 }
 
+/// Empties one axis and makes another endless, in all tensors of one rank. No limit on bytes then
+/// stands between that axis and a loop or a list.
+void hollow_out(onnx::GraphProto& graph, Dice& dice) {
+  const int rank = any_of(graph.initializer(), dice).dims_size();
+  if (rank < 2) return;
+  const int empty = dice.below(rank);
+  const int endless = (empty + 1 + dice.below(rank - 1)) % rank;
+  for (TensorProto& tensor : *graph.mutable_initializer()) {
+    if (tensor.dims_size() != rank) continue;
+    tensor.set_dims(empty, 0);
+    tensor.set_dims(endless, INT32_MAX);
+    refill(tensor, dice);
+  }
+}
+
 void mutate_graph(onnx::GraphProto& graph, Dice& dice);
 
 void mutate_attribute(AttributeProto& attribute, Dice& dice) {
@@ -162,6 +177,7 @@ void mutate_node(NodeProto& node, const onnx::GraphProto& graph, Dice& dice) {
 
 void mutate_graph(onnx::GraphProto& graph, Dice& dice) {
   if (graph.initializer_size() > 0 && dice.one_in(2)) {
+    if (dice.one_in(8)) return hollow_out(graph, dice);
     if (dice.one_in(4)) return resize_together(graph, dice);
     return mutate_tensor(any_of(*graph.mutable_initializer(), dice), dice);
   }
