@@ -81,8 +81,10 @@ def measure(folder: Path) -> bool:
         flags = ["--all-layers", "--no-probes", "--json", "-"]
         seen = watch(["env", "-C", folder, installed("onnxwhy"), "check", *arguments, *flags])
         report = json.loads(seen.output)
-        blamed = next((finding["nodes"][0] for finding in report["findings"]), None)
-        right = blamed == expected and (expected is not None or report["verdict"] == "match")
+        blamed = [finding["nodes"] for finding in report["findings"]]
+        right = (
+            len(blamed) == 1 and expected in blamed[0] if expected else report["verdict"] == "match"
+        )
         # Both files are mapped, and a page that both show counts twice.
         ratio = seen.own_peak / weights / (2 if "--against" in arguments else 1)
         met &= right and ratio < TARGET_RATIO

@@ -17,6 +17,9 @@ constexpr int64_t kLongAxis = 70;
 constexpr int64_t kLargestBoundTried = 8192;
 /// Above this many elements in the graph's tensors, a probe is costly, and fewer sizes are tried.
 constexpr int64_t kCostlyGraph = 5'000'000;
+/// In the search for an input that agrees, one this many times the noise apart is passed over
+/// unexamined. That can cost a contrast, never a verdict.
+constexpr double kPlainlyApart = 300;
 
 int64_t elements_computed(const Trial& trial) {
   int64_t total = 0;
@@ -49,6 +52,16 @@ bool differ_only_in_padding(const Tensor& expected, const Tensor& actual, const 
     if (!noticeable(take(expected, flat, offsets), take(actual, flat, offsets))) return true;
   }
   return !noticeable(expected, actual);
+}
+
+/// Whether they are so much further apart than noise took this output on the user's input that no
+/// run of the reference could reconcile them.
+bool plainly_differ(const Estimate& known, const Tensor& expected, const Tensor& actual) {
+  if (!is_float(expected.type()) || !is_float(known.exact.type())) return false;
+  const double size = summarize(known.exact).rms;
+  const double noise = (size > 0 ? spread_of(known) / size : 1) +
+                       std::max(unit_roundoff(expected.type()), unit_roundoff(known.exact.type()));
+  return difference(expected, actual).rms > kPlainlyApart * noise * summarize(expected).rms;
 }
 
 }  // namespace
@@ -160,7 +173,7 @@ bool Prober::accepts(const Example& example) const {
   return inquiry_.source()->run(example.arguments, inquiry_.source_settings).ok();
 }
 
-Prober::Result Prober::screen(const std::optional<Example>& example) {
+Prober::Result Prober::screen(const std::optional<Example>& example, Seeking seeking) {
   if (!example) return {};
   show_progress("probing " + example->label);
   std::optional<SourceResult> source;
@@ -191,6 +204,11 @@ Prober::Result Prober::screen(const std::optional<Example>& example) {
             roundings_apart(wanted[i], found[i]) <= kPlainlyEqual;
   }
   if (equal) return {.outcome = Outcome::agrees};
+  for (size_t i = 0; i < wanted.size() && seeking == Seeking::agreement; ++i) {
+    const auto& [name, known] = base_.expected.outputs[i];
+    if (!runtime.ok() || (inquiry_.judges(name) && plainly_differ(known, wanted[i], found[i])))
+      return {};
+  }
   if (runtime.ok() && is_unspecified(*example, wanted, found)) {
     const auto differs = [](const Tensor& a, const Tensor& b) {
       return a.defined() && noticeable(a, b);
@@ -286,7 +304,7 @@ std::optional<Example> Prober::find_agreeing() {
   for (const auto& candidate : candidates) {
     if (out_of_time()) break;
     const std::optional<Example> example = candidate();
-    if (screen(example).outcome == Outcome::agrees) return example;
+    if (screen(example, Seeking::agreement).outcome == Outcome::agrees) return example;
   }
   return std::nullopt;
 }

@@ -26,6 +26,7 @@ class Prober {
 
  private:
   enum class Outcome : uint8_t { refused, agrees, differs };
+  enum class Seeking : uint8_t { faults, agreement };
   struct Result {
     Outcome outcome = Outcome::refused;
     std::optional<Trial> trial;  ///< if it differs
@@ -37,7 +38,7 @@ class Prober {
   std::vector<Example> swapped_sizes() const;
   bool accepts(const Example& example) const;
   bool is_unspecified(const Example& example, const Answers& wanted, const Answers& found) const;
-  Result screen(const std::optional<Example>& example);
+  Result screen(const std::optional<Example>& example, Seeking seeking = Seeking::faults);
   std::optional<Trial> smallest_failure(const DynamicAxis& axis);
   bool out_of_time() const;
 

@@ -47,7 +47,7 @@ std::string operator_types(const Evidence& evidence, const Place& place) {
     }
   }
   if (types.size() > kMostTypes) types.erase(types.begin(), types.end() - kMostTypes);
-  return types.empty() ? "Constant" : join(types, ", ");
+  return types.empty() ? "Constant" : join(types, " + ");
 }
 
 }  // namespace
