@@ -1,6 +1,5 @@
 #include "diagnose/ensemble.h"
 
-#include <numeric>
 #include <unordered_set>
 
 #include "diagnose/jitter.h"
@@ -61,44 +60,52 @@ class Ensemble {
         return errs ? noisy(step, inputs) : exact_arithmetic(step, inputs);
       });
     }
-    for (const Step& step : program.steps()) {
-      for (const std::string& name : step.node->outputs) {
-        if (!name.empty() && !options.grafts.contains(name)) missing_.insert(name);
-      }
-    }
   }
 
   Expectation run() {
-    std::vector<size_t> all(options_.steps ? 0 : program_.steps().size());
-    std::iota(all.begin(), all.end(), 0);
-    for (const size_t index : options_.steps ? *options_.steps : all) {
-      if (!advance(index)) break;
+    std::vector<bool> wanted(program_.steps().size(), !options_.steps);
+    for (const size_t index : options_.steps.value_or(std::vector<size_t>{})) wanted[index] = true;
+    for (size_t index = 0; index < wanted.size(); ++index) {
+      if (stopped_ || !wanted[index] || !advance(index)) leave_out(program_.steps()[index]);
     }
     for (const ValueInfo& output : program_.graph().outputs) collect(output.name);
     return std::move(expectation_);
   }
 
  private:
+  bool is_to_compute(const std::string& name) const {
+    return !name.empty() && !options_.grafts.contains(name);
+  }
+
+  void leave_out(const Step& step) {
+    for (const std::string& name : step.node->outputs) {
+      if (is_to_compute(name)) missing_.insert(name);
+    }
+  }
+
+  /// False if the step could not be run.
   bool advance(size_t index) {
     const Step& step = program_.steps()[index];
     const std::vector<std::string>& outputs = step.node->outputs;
     const auto is_missing = [&](const std::string& name) { return missing_.contains(name); };
     Moment moment{.index = index, .step = step, .exact = exact_, .results = Values(outputs.size())};
     moment.noisy.assign(noisy_.size(), moment.results);
-    if (std::ranges::any_of(outputs, is_missing)) {
-      if (std::ranges::any_of(step.node->reads(), is_missing) || !compute(moment)) return true;
+    if (std::ranges::any_of(outputs,
+                            [&](const std::string& name) { return is_to_compute(name); })) {
+      const bool starved = !missing_.empty() && std::ranges::any_of(step.node->reads(), is_missing);
+      if (starved || !compute(moment)) return false;
     }
     for (size_t i = 0; i < outputs.size(); ++i) {
       if (const auto graft = options_.grafts.find(outputs[i]); graft != options_.grafts.end()) {
         moment.replace(i, graft->second);
       }
-      missing_.erase(outputs[i]);
     }
     if (options_.visit) options_.visit(moment);
     exact_.finish(step, std::move(moment.results));
     for (size_t run = 0; run < noisy_.size(); ++run)
       noisy_[run].finish(step, std::move(moment.noisy[run]));
-    return !moment.stop;
+    stopped_ = moment.stop;
+    return true;
   }
 
   bool compute(Moment& moment) {
@@ -186,7 +193,8 @@ class Ensemble {
   Execution exact_;
   std::vector<Execution> noisy_;
   std::vector<Arithmetic> arithmetic_;
-  std::unordered_set<std::string> missing_;  ///< results that are not there yet, or never will be
+  std::unordered_set<std::string> missing_;  ///< results of the steps that were left out
+  bool stopped_ = false;
   Expectation expectation_;
 };
 

@@ -7,6 +7,7 @@ import random
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterator
+from operator import is_
 from typing import Any
 
 import numpy as np
@@ -65,8 +66,10 @@ class Members(Holder):
         now, saved = self.target, self.saved
         if len(now) != len(saved):
             return True
-        pairs = zip(now.items(), saved.items(), strict=True)
-        return any(a is not c or b is not d for (a, b), (c, d) in pairs)
+        # Most are a module's tables of hooks, and empty.
+        return bool(saved) and not (
+            all(map(is_, now, saved)) and all(map(is_, now.values(), saved.values()))
+        )
 
     def changes(self) -> Iterator[str]:
         if self.touched():

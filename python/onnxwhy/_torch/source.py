@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import platform
 import sys
 import warnings
@@ -103,6 +104,10 @@ class TorchSource:
 
     def run(self, request: Json) -> Json:
         with _eager(), ExitStack() as settings:
+            if request.get("trace") and gc.isenabled():
+                # A trace makes many objects and frees none, and each collection visits them all.
+                gc.disable()
+                settings.callback(gc.enable)
             example, values = self._inputs(request["arguments"])
             locator = Locator(self._model.modules())
             own_weights = not request.get("float64")
