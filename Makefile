@@ -55,8 +55,12 @@ test-python: setup
 test-pretrained: setup
 	$(VENV)/python -m pytest tests/pretrained
 
+# A missed target fails it, after all have run.
 bench: setup
-	set -e; for script in benchmarks/[!_]*.py; do $(VENV)/python $$script; done
+	$(VENV)/python -m pip install --quiet --no-build-isolation --editable ".[bench]"
+	status=0; for script in benchmarks/[!_]*.py; do \
+	  echo "== $$script"; $(VENV)/python $$script || status=1; \
+	done; exit $$status
 
 lint: setup
 	$(VENV)/ruff format --check .

@@ -1,5 +1,8 @@
 #include <malloc.h>
+#include <poll.h>
+#include <unistd.h>
 
+#include <csignal>
 #include <cstdio>
 
 #include "cli/dispatch.h"
@@ -22,9 +25,17 @@ void keep_freed_memory() {
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, 1 << 30);
   mallopt(M_ARENA_MAX, 1);
+  // Merging the fast bins before each large request takes a tenth of the time on a deep graph.
+  mallopt(M_MXFAST, 0);
 }
 
 bool stdout_failed() { return std::fflush(stdout) != 0 || std::ferror(stdout) != 0; }
+
+/// As after `| head`, which is no error to report.
+bool reader_has_gone() {
+  pollfd output{.fd = STDOUT_FILENO};
+  return poll(&output, 1, 0) > 0 && (output.revents & (POLLERR | POLLHUP)) != 0;
+}
 
 }  // namespace
 }  // namespace onnxwhy
@@ -55,5 +66,6 @@ int main(int argc, char** argv) {
                       kExitInconclusive);
     }
   }
-  return complain("stdout cannot be written: its disk is full, or its reader has gone");
+  return reader_has_gone() ? 128 + SIGPIPE
+                           : complain("stdout cannot be written: its disk may be full");
 }

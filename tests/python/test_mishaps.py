@@ -191,6 +191,14 @@ def test_stdout_on_a_full_disk(command):
         assert "stdout cannot be written" in refusal_of(*command, stdout=full)
 
 
+def test_a_reader_that_has_gone_is_no_error():
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = capped_command("check", "relu.onnx", stdout=writer)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (128 + signal.SIGPIPE, "")
+
+
 def test_an_output_that_cannot_be_made_is_refused_before_the_work():
     complaint = refusal_of("check", "relu.onnx", "--runtime=run.py:waits", "--html=absent/out")
     assert "absent/out: cannot be written" in complaint
