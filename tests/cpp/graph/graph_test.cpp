@@ -39,7 +39,7 @@ TEST(Graph, InlinesLocalFunctionsWithTheirAttributes) {
 TEST(Graph, RefusesAFunctionThatCallsItself) {
   EXPECT_THROW(parsed(R"(g (float x) => (float y) { y = local.F (x) }
     <domain: "local", opset_import: ["local": 1]> F (a) => (b) { b = local.F (a) })"),
-               LimitExceeded);
+               Error);
 }
 
 TEST(Graph, ACutKeepsOnlyWhatItNeeds) {

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 
@@ -224,7 +225,7 @@ TEST_F(Workers, ADeadWorkerLeavesNoTemporaryFile) {
   const std::string file = script(R"(
 import os, tempfile
 def run(path, feeds):
-    print(tempfile.mkstemp()[1], flush=True)
+    print(tempfile.mkstemp()[1].replace("/", "|"), flush=True)  # messages drop temporary folders
     os._exit(1)
 )");
   std::string left;
@@ -232,6 +233,7 @@ def run(path, feeds):
     Witnesses witnesses({.runtime = file + ":run"});
     const std::string message = run(witnesses.runtime()).message;
     left = message.substr(message.rfind(": ") + 2);
+    std::ranges::replace(left, '|', '/');
     ASSERT_EQ(access(left.c_str(), F_OK), 0) << message;
   }
   EXPECT_NE(access(left.c_str(), F_OK), 0);
