@@ -54,6 +54,17 @@ bool differ_only_in_padding(const Tensor& expected, const Tensor& actual, const 
   return !noticeable(expected, actual);
 }
 
+/// A size so small that an output has no elements left lies outside what the model is for.
+bool shrinks_to_nothing(const Example& example, const Answers& wanted, const Trial& base) {
+  const auto shape_of = [](const Argument& argument) { return argument.tensor.shape(); };
+  if (std::ranges::equal(example.arguments, base.example.arguments, {}, shape_of, shape_of))
+    return false;
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    if (wanted[i].defined() && wanted[i].size() == 0 && base.baseline(i).size() > 0) return true;
+  }
+  return false;
+}
+
 /// Whether they are so much further apart than noise took this output on the user's input that no
 /// run of the reference could reconcile them.
 bool plainly_differ(const Estimate& known, const Tensor& expected, const Tensor& actual) {
@@ -193,7 +204,8 @@ Prober::Result Prober::screen(const std::optional<Example>& example, Seeking see
     }
   }
   // NaN means that the input lies outside what the model is for.
-  if (!std::ranges::all_of(wanted, is_finite)) return {};
+  if (!std::ranges::all_of(wanted, is_finite) || shrinks_to_nothing(*example, wanted, base_))
+    return {};
 
   ++count_;
   RuntimeResult runtime = inquiry_.run_file(example->feeds);

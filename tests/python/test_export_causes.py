@@ -5,6 +5,7 @@ import onnx
 import onnxslim
 import pytest
 import torch
+from cli import parse_graph
 from exporting import Around, check_exported, export, marked_line, only_finding
 from torch import nn
 
@@ -107,6 +108,12 @@ def mask_from_a_count(x):
     return x * mask
 
 
+def write_through_data(x):
+    y = x.clone()
+    y.data.clamp_(min=0)  # here
+    return y
+
+
 def truncated_division(x):
     whole = (x * 10).long()
     return (whole // 3).float()  # here
@@ -130,6 +137,7 @@ FAULTS = {
     length_in_arange: "baked-shape",
     write_through_slice: "lost-write",
     write_through_reshape: "lost-write",
+    write_through_data: "lost-write",
     truncated_division: "op-semantics",
 }
 
@@ -173,6 +181,14 @@ def with_an_assertion(x):
 def test_a_look_alike_matches(function, tmp_path):
     report = check_exported(Around(function), (torch.randn(2, 5, 6),), tmp_path, dynamic=LENGTH)
     assert (report.verdict, report.unchecked) == ("match", []), report
+
+
+def test_a_size_that_leaves_no_output_is_no_probe():
+    # Where no window fits, ONNX Runtime still makes one.
+    model = parse_graph("""g (float[1, 1, n] x) => (float[1, 1, m] y) {
+        y = AveragePool <kernel_shape = [2], strides = [2]> (x) }""")
+    report = onnxwhy.check(model, torch.randn(1, 1, 6))
+    assert report.verdict == "match", report
 
 
 def test_a_probe_gives_the_smallest_size_and_can_be_replayed(tmp_path):

@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include "diagnose/export/evidence.h"
 
 namespace onnxwhy {
@@ -12,6 +14,14 @@ bool has_scatter(const Evidence& evidence) {
   });
 }
 
+/// As when the write goes through `.data` or `.detach()`, which show the whole of a tensor.
+bool is_read_through_alias(const Trace& trace, const TraceStep& write) {
+  return std::ranges::any_of(trace.steps, [&](const TraceStep& step) {
+    return step.kind == TraceStep::Kind::alias_write &&
+           std::ranges::count(step.inputs | std::views::drop(1), write.outputs.front()) > 0;
+  });
+}
+
 }  // namespace
 
 std::optional<Finding> lost_write(const Evidence& evidence) {
@@ -20,9 +30,11 @@ std::optional<Finding> lost_write(const Evidence& evidence) {
   const Sketch in_file = sketch_of(divergence.actual);
   for (const int number : divergence.steps) {
     const TraceStep& step = evidence.step(number);
-    if (step.kind != TraceStep::Kind::alias_write || step.inputs.empty()) continue;
+    const bool writes = step.kind == TraceStep::Kind::write;
+    if ((!writes && step.kind != TraceStep::Kind::alias_write) || step.inputs.empty()) continue;
     const Sketch& old = evidence.index.sketch(step.inputs.front());
     const bool kept_old = old.size == in_file.size && distance(old, in_file) < kSameSamples;
+    if (writes && !(kept_old && is_read_through_alias(evidence.index.trace(), step))) continue;
     // A write that the exporter saw becomes a scatter, whose faults are those of an operator.
     if (!kept_old && has_scatter(evidence)) continue;
 
