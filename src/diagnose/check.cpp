@@ -47,6 +47,20 @@ std::string label_of(const Graph& graph, const BoundArguments& bound) {
   return parts.size() > kMostAxes ? "" : join(parts, ", ");
 }
 
+/// For a node after which nothing agrees, as after an overflow: the one line that reads its
+/// operand.
+std::optional<Site> site_by_operand(const Node& node, Aligned& aligned) {
+  if (!aligned.available() || node.inputs.empty()) return std::nullopt;
+  const auto match = aligned.alignment().matches.find(node.inputs.front());
+  if (match == aligned.alignment().matches.end() || !match->second.telling) return std::nullopt;
+  const int operand = std::ranges::max(match->second.values);
+  std::set<int> sites;
+  for (const TraceStep& step : aligned.index().trace().steps) {
+    if (std::ranges::count(step.inputs, operand) > 0) sites.insert(step.site);
+  }
+  return sites.size() == 1 ? std::optional(aligned.index().site(*sites.begin())) : std::nullopt;
+}
+
 class Checker {
  public:
   explicit Checker(Investigation& inquiry) : inquiry_(inquiry), report_(inquiry.report()) {}
@@ -197,8 +211,9 @@ class Checker {
     const std::vector<Node>& nodes = inquiry_.graph().nodes;
     for (const std::string& name : finding.place.nodes) {
       const auto node = std::ranges::find(nodes, name, &Node::label);
-      const std::optional<Site> site =
-          node == nodes.end() ? std::nullopt : aligned.site_of(node - nodes.begin());
+      if (node == nodes.end()) continue;
+      std::optional<Site> site = aligned.site_of(node - nodes.begin());
+      if (!site) site = site_by_operand(*node, aligned);
       if (!site) continue;
       finding.place = at_site(finding.place, *site);
       return;

@@ -8,6 +8,7 @@ import torch
 from cli import parse_graph
 from exporting import Around, check_exported, export, marked_line, only_finding
 from torch import nn
+from torch.nn import functional
 
 import onnxwhy
 
@@ -83,6 +84,17 @@ def length_in_arange(x):
     return x + places[:, None]
 
 
+def choice_by_length(x):
+    weight = 0.5 if x.shape[1] > 8 else 1.5  # here
+    return x * weight
+
+
+def positions_before_a_layer(x):
+    """At length 1 the positions add nothing, and a frozen table broadcasts."""
+    positions = torch.arange(int(x.shape[1]))[:, None] * 0.1  # here
+    return functional.linear(x + positions, torch.ones(6, 6).triu(), torch.ones(6))
+
+
 def write_through_slice(x):
     left = x[..., :3]
     left *= 3  # here
@@ -135,6 +147,8 @@ FAULTS = {
     length_in_math: "baked-shape",
     length_in_reshape: "baked-shape",
     length_in_arange: "baked-shape",
+    positions_before_a_layer: "baked-shape",
+    choice_by_length: "baked-branch",
     write_through_slice: "lost-write",
     write_through_reshape: "lost-write",
     write_through_data: "lost-write",
@@ -155,6 +169,29 @@ def test_a_fault_is_found_at_its_line(function, shown, tmp_path):
     assert finding.nodes
     assert finding.confirmed
     assert finding.help
+
+
+def other_code_while_exporting(x):
+    if torch.jit.is_tracing():  # here
+        x = x * 1.01
+    return x.sin()
+
+
+def test_a_switch_for_exports_is_pointed_out(tmp_path):
+    report = check_exported(Around(other_code_while_exporting), (torch.randn(2, 5, 6),), tmp_path)
+    line = marked_line(other_code_while_exporting)
+    assert f"{__file__}:{line} asks whether" in " ".join(only_finding(report, "op-semantics").notes)
+
+
+def overflowing_square(x):
+    large = (x * 900).half()
+    power = large.pow(2).mean(-1, keepdim=True)  # here
+    return x * power.float().rsqrt()
+
+
+def test_an_overflow_after_which_nothing_agrees_has_its_line(tmp_path):
+    report = check_exported(Around(overflowing_square), (torch.randn(2, 5, 6),), tmp_path)
+    assert only_finding(report, "overflow").line == marked_line(overflowing_square)
 
 
 def with_where(x):

@@ -1,3 +1,5 @@
+#include <cctype>
+
 #include "diagnose/export/evidence.h"
 
 namespace onnxwhy {
@@ -13,7 +15,27 @@ bool reads_sizes(const Evidence& evidence) {
   });
 }
 
-/// Both exporters follow `x.shape[0]`. They lose it where it is made a plain number.
+/// Whether `word` stands in the code, and not as the end of a longer name such as `print`.
+bool mentions(const std::string& code, std::string_view word) {
+  for (size_t at = code.find(word); at != std::string::npos; at = code.find(word, at + 1)) {
+    if (at == 0 ||
+        (std::isalnum(static_cast<unsigned char>(code[at - 1])) == 0 && code[at - 1] != '_'))
+      return true;
+  }
+  return false;
+}
+
+/// `a if x.shape[1] > 16 else b`: both sides are on one line, so the lines that ran do not differ.
+bool chooses_by_size(const TraceIndex& index, const Site& site) {
+  return mentions(site.code, "if ") && mentions(site.code, "else ") &&
+         std::ranges::any_of(index.trace().escapes, [&](const Escape& escape) {
+           const Site& reader = index.site(escape.site);
+           return escape.kind == Escape::Kind::size && reader.line == site.line &&
+                  reader.file == site.file;
+         });
+}
+
+/// Both exporters follow `x.shape[0]`. They lose it where it is made a plain number, or tested.
 const Site& where_it_left(const Evidence& evidence, int step) {
   const TraceIndex& index = evidence.index;
   const Site& user = index.site(evidence.step(step).site);
@@ -21,11 +43,9 @@ const Site& where_it_left(const Evidence& evidence, int step) {
   for (const LineEvent& event : index.trace().lines) {
     if (event.before_step > step) break;
     const Site& site = index.site(event.site);
-    const auto converts = [&](std::string_view call) {
-      return site.code.find(call) != std::string::npos;
-    };
-    if (site.module == user.module &&
-        (converts("int(") || converts("float(") || converts("len(") || converts("math.")))
+    const auto converts = [&](std::string_view call) { return mentions(site.code, call); };
+    if (site.module == user.module && (converts("int(") || converts("float(") || converts("len(") ||
+                                       converts("math.") || chooses_by_size(index, site)))
       found = &site;
   }
   return *found;
@@ -57,7 +77,8 @@ std::optional<Finding> baked_shape(const Evidence& evidence) {
   if (!frozen && !fixed_window) return std::nullopt;
 
   const int step = frozen ? frozen->step : divergence.steps.back();
-  Finding finding = evidence.located(Cause::baked_shape, where_it_left(evidence, step));
+  const Site& site = where_it_left(evidence, step);
+  Finding finding = evidence.located(Cause::baked_shape, site);
   finding.summary =
       fmt::format("the file holds a size of the export example as a constant, and {} {}",
                   divergence.failure.empty() ? "is wrong" : "fails", evidence.occasion());
@@ -73,6 +94,15 @@ std::optional<Finding> baked_shape(const Evidence& evidence) {
       "pass sizes to torch operations as they come from x.shape, without int(), len(), math or "
       "NumPy, and "
       "export again; or declare the axis fixed";
+  if (contrast->agrees && chooses_by_size(evidence.index, site)) {
+    finding.cause = Cause::baked_branch;
+    finding.summary = fmt::format("the file holds one side of a test of a size, and is wrong {}",
+                                  evidence.occasion());
+    finding.label = "the exporter kept only the side that its example took";
+    finding.help =
+        "choose with torch.where or torch.cond and export again, or declare only the sizes that "
+        "take this side";
+  }
   return finding;
 }
 

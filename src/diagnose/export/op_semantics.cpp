@@ -50,6 +50,22 @@ std::string operator_types(const Evidence& evidence, const Place& place) {
   return types.empty() ? "Constant" : join(types, " + ");
 }
 
+/// The last line among the wrong steps that asks whether the model is being exported.
+const Site* export_switch(const Evidence& evidence) {
+  constexpr std::array kQuestions{"is_tracing(", "is_in_onnx_export(", "is_scripting(",
+                                  "is_exporting(", "is_compiling("};
+  const auto [first, last] = evidence.window();
+  const Site* found = nullptr;
+  for (const LineEvent& event : evidence.index.trace().lines) {
+    const Site& site = evidence.index.site(event.site);
+    const auto asks = [&](const char* call) { return site.code.find(call) != std::string::npos; };
+    if (event.before_step >= first && event.before_step <= last &&
+        std::ranges::any_of(kQuestions, asks))
+      found = &site;
+  }
+  return found;
+}
+
 }  // namespace
 
 std::optional<Finding> op_semantics(const Evidence& evidence) {
@@ -86,6 +102,13 @@ std::optional<Finding> op_semantics(const Evidence& evidence) {
   finding.details["operator"] = {call};
   if (step != nullptr && !step->arguments.empty() && step->kind != TraceStep::Kind::view)
     finding.notes.push_back(fmt::format("{} ran {} with {}", source, step->op, step->arguments));
+
+  if (const Site* site = export_switch(evidence)) {
+    finding.notes.push_back(
+        fmt::format("{}:{} asks whether it is being exported, so the file may come from other code "
+                    "than ran here",
+                    site->file, site->line));
+  }
 
   finding.help =
       "export again with the other exporter (dynamo=True or False) or a newer opset, or write this "

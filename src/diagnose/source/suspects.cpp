@@ -1,6 +1,26 @@
 #include "diagnose/source/suspects.h"
 
 namespace onnxwhy {
+namespace {
+
+/// The values that are no more than an operand handed on, and views of those. A product with a mask
+/// of ones matches its own input, which says nothing of the mask.
+std::vector<bool> handed_on(const TraceIndex& index) {
+  std::vector<bool> unchanged(index.trace().values.size());
+  for (const TraceStep& step : index.trace().steps) {
+    for (const int id : step.outputs) {
+      unchanged[id] = std::ranges::any_of(step.inputs, [&](int input) {
+        const bool passes =
+            step.inputs.size() > 1 || (step.kind == TraceStep::Kind::view && unchanged[input]);
+        return passes && index.sketch(input).size == index.sketch(id).size &&
+               index.sketch(input).summary.mean == index.sketch(id).summary.mean;
+      });
+    }
+  }
+  return unchanged;
+}
+
+}  // namespace
 
 Suspects::Suspects(const Investigation& inquiry, const Trial& trial, const TraceIndex& index,
                    const Alignment& alignment)
@@ -39,16 +59,10 @@ void Suspects::gather_source(const Trial& trial, const Alignment& alignment) {
   if (alignment.hidden) roots.push_back(alignment.hidden->second);
   for (const int id : roots) needed[id] = true;
 
+  const std::vector<bool> unchanged = handed_on(index_);
+  const auto settles = [&](int id) { return matched(id) && !unchanged[id]; };
   std::vector<const TraceStep*> suspect_steps;
   for (auto step = trace.steps.rbegin(); step != trace.steps.rend(); ++step) {
-    // A product with a mask of ones matches its own input, which says nothing of the mask.
-    const auto settles = [&](int id) {
-      return matched(id) &&
-             (step->inputs.size() < 2 || std::ranges::none_of(step->inputs, [&](int input) {
-                return index_.sketch(input).size == index_.sketch(id).size &&
-                       index_.sketch(input).summary.mean == index_.sketch(id).summary.mean;
-              }));
-    };
     const bool vouches =
         std::ranges::any_of(step->outputs, [&](int id) { return settles(id) || vouched(id); });
     const bool suspect =
