@@ -36,6 +36,16 @@ bool counts_on_a_probe(const Finding& finding, const Trial& trial) {
          (!trial.runtime.ok() || trial.shows_difference());
 }
 
+/// Numbers that go wrong in the very nodes that were exported wrongly are no second fault.
+bool is_consequence(const Finding& finding, const Findings& earlier) {
+  return stage_of(finding.cause) == Stage::numerics &&
+         std::ranges::any_of(earlier, [&](const Finding& known) {
+           return stage_of(known.cause) == Stage::exporting &&
+                  std::ranges::find_first_of(known.place.nodes, finding.place.nodes) !=
+                      known.place.nodes.end();
+         });
+}
+
 /// "length=1, batch=2": the sizes that probes will change.
 std::string label_of(const Graph& graph, const BoundArguments& bound) {
   constexpr size_t kMostAxes = 3;
@@ -184,6 +194,7 @@ class Checker {
           return known.cause == Cause::low_precision ||
                  (known.cause == Cause::tie_flip && same_fault(known, finding));
         };
+        if (is_consequence(finding, findings)) continue;
         if (finding.cause != Cause::tie_flip || std::ranges::none_of(findings, covers))
           findings.push_back(std::move(finding));
       }

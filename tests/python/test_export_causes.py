@@ -194,6 +194,20 @@ def test_an_overflow_after_which_nothing_agrees_has_its_line(tmp_path):
     assert only_finding(report, "overflow").line == marked_line(overflowing_square)
 
 
+def causal_attention(x):
+    return functional.scaled_dot_product_attention(*[x[:, None] * 9] * 3, is_causal=True)
+
+
+def test_an_overflow_in_a_wrong_node_is_no_second_fault(tmp_path):
+    model, inputs = Around(causal_attention).eval(), (torch.randn(2, 5, 6),)
+    model.after = nn.Linear(6, 6)
+    mutant = onnx.load(export(model, inputs, tmp_path / "model.onnx", dynamo=True))
+    wrong = next(node for node in mutant.graph.node if node.op_type == "Softmax")
+    wrong.op_type = "LogSoftmax"
+    report = onnxwhy.check(mutant, inputs, model=model)
+    assert wrong.name in only_finding(report, "op-semantics").nodes
+
+
 def with_where(x):
     return torch.where(x.abs().max() > 4, x / 4, x)
 

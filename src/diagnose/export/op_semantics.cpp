@@ -50,7 +50,8 @@ std::string operator_types(const Evidence& evidence, const Place& place) {
   return types.empty() ? "Constant" : join(types, " + ");
 }
 
-/// The last line among the wrong steps that asks whether the model is being exported.
+/// The last line among the wrong steps that asks whether the model is being exported. Installed
+/// libraries ask that all the time, and take care to compute the same.
 const Site* export_switch(const Evidence& evidence) {
   constexpr std::array kQuestions{"is_tracing(", "is_in_onnx_export(", "is_scripting(",
                                   "is_exporting(", "is_compiling("};
@@ -60,7 +61,7 @@ const Site* export_switch(const Evidence& evidence) {
     const Site& site = evidence.index.site(event.site);
     const auto asks = [&](const char* call) { return site.code.find(call) != std::string::npos; };
     if (event.before_step >= first && event.before_step <= last &&
-        std::ranges::any_of(kQuestions, asks))
+        std::ranges::any_of(kQuestions, asks) && site.file.find("-packages/") == std::string::npos)
       found = &site;
   }
   return found;
