@@ -13,7 +13,7 @@ const std::string& TextBudget::counted(const std::string& text) {
         "the strings of a tensor pass the limit of {} bytes; --max-tensor-bytes raises it",
         limits().tensor_bytes);
   }
-  return text;
+  return text;  // NOLINT(bugprone-return-const-ref-from-parameter): callers copy it at once
 }
 
 }  // namespace onnxwhy

@@ -15,7 +15,14 @@ Shape pooled_shape(const Tensor& x, const Window& window) {
   return output_shape(window, x.dim(0), x.dim(1));
 }
 
+/// The result for an empty `x`, whose windows hold only padding, however many taps they have.
+template <class T>
+Buffer<T> all_padding(const Tensor& x, const Window& window, T value) {
+  return {count_of(pooled_shape(x, window)), value};
+}
+
 Buffer<double> window_sums(const Tensor& x, const Window& window) {
+  if (x.size() == 0) return all_padding(x, window, 0.0);
   const Buffer<double> ones(count_of(sizes_of(window, &WindowAxis::kernel)), 1.0);
   return slide(x, window, 1, 0,
                [&](int64_t, const double* source, std::span<const int64_t> offsets,
@@ -67,15 +74,18 @@ void find_maxima(const double* channel, const WindowRuns& runs, int64_t* best) {
 }  // namespace
 
 Tensor max_pool(const Tensor& x, const Window& window) {
+  constexpr double kPadding = -std::numeric_limits<double>::infinity();
   const Buffer<double> y =
-      slide(x, window, 1, -std::numeric_limits<double>::infinity(),
-            [](int64_t, const double* source, std::span<const int64_t> offsets,
-               std::span<double> into) { largest_of_taps(source, offsets, into); });
+      x.size() == 0 ? all_padding(x, window, kPadding)
+                    : slide(x, window, 1, kPadding,
+                            [](int64_t, const double* source, std::span<const int64_t> offsets,
+                               std::span<double> into) { largest_of_taps(source, offsets, into); });
   return tensor_of(x.type(), pooled_shape(x, window), y);
 }
 
 Tensor max_pool_indices(const Tensor& x, const Window& window, bool column_major) {
   const Shape shape = pooled_shape(x, window);
+  if (x.size() == 0) return {DType::i64, shape, all_padding(x, window, int64_t{-1})};
   const Buffer<int64_t> indices(count_of(shape));
   if (indices.empty()) return {DType::i64, shape, indices};
 

@@ -1,6 +1,8 @@
-// Small files that ask for unbounded memory by a way that no count of elements shows.
+// Small files that ask for unbounded memory or time by a way that no count of elements shows.
 
 #include <gtest/gtest.h>
+
+#include <cmath>
 
 #include "graph/onnx_file.h"
 #include "reference/interpreter.h"
@@ -68,6 +70,16 @@ TEST_F(HostileSizes, AttentionOverNothingMakesNoListOfItsTokensOrHeads) {
   EXPECT_EQ(describe(result(attention(2, "do_rotary"), feeds(3))), "float32[1, 3, 0]");
   EXPECT_THROW(result(attention(2, "do_rotary"), feeds(kMany)), LimitExceeded);
   EXPECT_THROW(result(attention(kMany, "smooth_softmax"), feeds(1)), LimitExceeded);
+}
+
+TEST_F(HostileSizes, APoolOverNothingVisitsNoTaps) {
+  const Feeds feeds{{"x", Tensor::filled(DType::f32, {1, 2, INT32_MAX, 0}, 0)}};
+  const Tensor norms = result("y = GlobalLpPool(x)", feeds);
+  EXPECT_EQ(describe(norms), "float32[1, 2, 1, 1]");
+  EXPECT_EQ(norms.reals()[1], 0);
+  EXPECT_EQ(result("y = GlobalMaxPool(x)", feeds).reals()[1], -INFINITY);
+  const char* indices = "m, y = MaxPool<kernel_shape = [2147483647, 1], pads = [0, 1, 0, 0]>(x)";
+  EXPECT_EQ(result(indices, feeds).integer_list(), (Shape{-1, -1}));
 }
 
 }  // namespace
