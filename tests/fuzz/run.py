@@ -33,9 +33,9 @@ def fuzz(target, seeds, seconds):
     if not seconds:
         shutil.rmtree(corpus, ignore_errors=True)
     corpus.mkdir(parents=True, exist_ok=True)
-    extent = (
-        [f"-max_total_time={seconds}"] if seconds else ["-seed=1", f"-runs={SHORT_RUNS[target]}"]
-    )
+    # Mutations that copy the operands of comparisons would copy addresses, which vary by run.
+    repeatable = ["-seed=1", f"-runs={SHORT_RUNS[target]}", "-use_cmp=0"]
+    extent = [f"-max_total_time={seconds}"] if seconds else repeatable
     options = [
         f"-max_len={LONGEST_INPUT}",
         f"-timeout={HANG_SECONDS}",
