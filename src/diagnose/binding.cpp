@@ -1,23 +1,13 @@
 #include "diagnose/binding.h"
 
+#include "support/lists.h"
 #include "support/text.h"
 
 namespace onnxwhy {
 namespace {
 
-bool contains(const std::vector<std::string>& names, const std::string& name) {
-  return std::ranges::find(names, name) != names.end();
-}
-
-std::vector<std::string> input_names_of(const Graph& graph) {
-  std::vector<std::string> names;
-  names.reserve(graph.inputs.size());
-  for (const ValueInfo& input : graph.inputs) names.push_back(input.name);
-  return names;
-}
-
 Binding bind_names(const Graph& graph, const std::vector<std::string>& offered, Feeds fixed) {
-  std::vector<std::string> open = input_names_of(graph);
+  std::vector<std::string> open = names_in(graph.inputs);
   std::erase_if(open, [&](const std::string& name) { return fixed.contains(name); });
   const Pairing found = pair_names(open, offered);
   Binding binding{.fixed = std::move(fixed)};
@@ -123,7 +113,7 @@ BoundArguments bind_as_given(Investigation& inquiry, const UserInput& input) {
 
   const Graph& graph = inquiry.graph();
   const SourceInfo& source = inquiry.source()->info();
-  const std::vector<std::string> inputs = input_names_of(graph);
+  const std::vector<std::string> inputs = names_in(graph.inputs);
   const std::vector<Argument>& arguments = input.given.arguments;
   const std::string expected =
       fmt::format("{} ({})", counted(std::ssize(inputs), "input"), quoted_list(inputs));

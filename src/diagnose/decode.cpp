@@ -6,6 +6,7 @@
 #include "diagnose/binding.h"
 #include "diagnose/feedback.h"
 #include "diagnose/screen.h"
+#include "diagnose/thresholds.h"
 #include "diagnose/token_watch.h"
 #include "diagnose/tolerance.h"
 #include "report/wording.h"
@@ -18,9 +19,6 @@ namespace onnxwhy {
 namespace {
 
 constexpr int64_t kDefaultSteps = 16;
-/// Rounding varies from step to step. Up to this multiple of what a full check has cleared, a step
-/// needs none: otherwise every step of a float16 model would.
-constexpr double kLikeCleared = 2;
 
 /// One step's outputs by the file's names; empty for a witness that failed.
 struct StepOutputs {
@@ -91,10 +89,8 @@ class Decoder {
 
   Feeds by_name(const Values& outputs) const {
     Feeds named;
-    for (size_t i = 0; i < outputs.size(); ++i) {
-      for (const auto& [name, tensor] : flatten(inquiry_.graph().outputs[i].name, outputs[i]))
-        named[name] = tensor.narrowed();
-    }
+    for (const auto& [name, tensor] : named_outputs(inquiry_.graph(), outputs))
+      named[name] = tensor.narrowed();
     return named;
   }
 

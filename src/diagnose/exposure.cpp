@@ -1,5 +1,7 @@
 #include "diagnose/exposure.h"
 
+#include "diagnose/sizes.h"
+
 namespace onnxwhy {
 namespace {
 
@@ -14,12 +16,7 @@ constexpr int64_t kMostExposedBytesUncut = int64_t{384} << 20;
 /// Integers this few may be a shape, which some runtimes take only as a constant.
 constexpr int64_t kLongestShape = 8;
 
-int64_t bytes_of(const ValueInfo& info) {
-  int64_t bytes = size_of(info.type);
-  for (const Dimension& axis : info.shape.value_or(std::vector<Dimension>{}))
-    bytes *= std::max<int64_t>(axis.size, 0);
-  return bytes;
-}
+int64_t bytes_of(const ValueInfo& info) { return size_of(info.type) * count_of(shape_of(info)); }
 
 int64_t weight_bytes(const Graph& graph, const Node& node) {
   int64_t bytes = 0;

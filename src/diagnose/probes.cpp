@@ -3,6 +3,8 @@
 #include <charconv>
 
 #include "diagnose/screen.h"
+#include "diagnose/sizes.h"
+#include "diagnose/thresholds.h"
 #include "support/progress.h"
 #include "support/text.h"
 #include "tensor/statistics.h"
@@ -20,17 +22,6 @@ constexpr int64_t kCostlyGraph = 5'000'000;
 /// In the search for an input that agrees, one this many times the noise apart is passed over
 /// unexamined. That can cost a contrast, never a verdict.
 constexpr double kPlainlyApart = 300;
-
-int64_t elements_computed(const Trial& trial) {
-  int64_t total = 0;
-  for (const auto& [name, info] : trial.results) {
-    int64_t elements = 1;
-    for (const Dimension& axis : info.shape.value_or(std::vector<Dimension>{}))
-      elements *= std::max<int64_t>(axis.size, 0);
-    total += elements;
-  }
-  return total;
-}
 
 bool is_finite(const Tensor& tensor) {
   return !is_float(tensor.type()) || summarize(tensor).nans == 0;

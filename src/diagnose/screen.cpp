@@ -16,4 +16,13 @@ double roundings_apart(const Tensor& expected, const Tensor& actual) {
                   : std::numeric_limits<double>::infinity();
 }
 
+NamedTensors named_outputs(const Graph& graph, const Values& outputs) {
+  NamedTensors named;
+  for (size_t i = 0; i < outputs.size() && i < graph.outputs.size(); ++i) {
+    for (NamedTensor& part : flatten(graph.outputs[i].name, outputs[i]))
+      named.push_back(std::move(part));
+  }
+  return named;
+}
+
 }  // namespace onnxwhy

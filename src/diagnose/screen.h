@@ -1,14 +1,15 @@
 #pragma once
 
-#include "tensor/tensor.h"
+#include "graph/graph.h"
 
+// The cheap comparison of two witnesses, before any exact run.
 namespace onnxwhy {
 
 /// The largest difference in roundings of float32 at the size of `expected`. It is 0 or infinite
 /// for tensors that are not floating.
 double roundings_apart(const Tensor& expected, const Tensor& actual);
 
-/// Two witnesses this near each other need no third.
-inline constexpr double kPlainlyEqual = 64;
+/// A run's outputs by the graph's names, with containers flattened.
+NamedTensors named_outputs(const Graph& graph, const Values& outputs);
 
 }  // namespace onnxwhy

@@ -1,6 +1,7 @@
 #include "diagnose/tabulate.h"
 
 #include "diagnose/places.h"
+#include "diagnose/sizes.h"
 #include "diagnose/tolerance.h"
 
 namespace onnxwhy {
@@ -108,8 +109,7 @@ std::vector<LayerRow> layer_rows(const Investigation& inquiry, const Trial& tria
                                                .outputs = node.outputs});
     if (const auto info = trial.results.find(node.outputs.front()); info != trial.results.end()) {
       row.type = info->second.type;
-      for (const Dimension& axis : info->second.shape.value_or(std::vector<Dimension>{}))
-        row.shape.push_back(axis.size);
+      row.shape = shape_of(info->second);
     }
     if (const std::optional<Fit> own = i < nodes.fits.size() ? nodes.fits[i] : std::nullopt) {
       row.runtime_error = own->excess;

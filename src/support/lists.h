@@ -1,9 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <initializer_list>
 #include <string>
-#include <string_view>
 #include <vector>
 
 // Linear searches, for short lists.
@@ -26,12 +24,6 @@ std::vector<std::string> names_in(const List& items) {
   names.reserve(items.size());
   for (const auto& item : items) names.push_back(item.name);
   return names;
-}
-
-/// Whether one of `parts` occurs in `text`.
-inline bool mentions_any(std::string_view text, std::initializer_list<std::string_view> parts) {
-  return std::ranges::any_of(
-      parts, [&](std::string_view part) { return text.find(part) != std::string_view::npos; });
 }
 
 }  // namespace onnxwhy

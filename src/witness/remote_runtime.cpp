@@ -4,6 +4,7 @@
 #include <array>
 
 #include "support/disk.h"
+#include "support/names.h"
 #include "support/temporaries.h"
 #include "support/text.h"
 #include "witness/ort/providers.h"
@@ -17,8 +18,6 @@ using Status = RuntimeResult::Status;
 constexpr std::array<const char*, 4> kLevelNames{"none", "basic", "extended", "all"};
 constexpr std::array<const char*, 5> kStatusNames{"ok", "refused", "raised", "died", "hung"};
 constexpr const char* kDataSuffix = ".data";
-
-std::string file_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
 class RemoteRuntime final : public Runtime {
  public:

@@ -4,13 +4,12 @@
 #include "diagnose/places.h"
 #include "diagnose/unroll.h"
 #include "report/wording.h"
+#include "support/names.h"
 #include "support/text.h"
 #include "witness/file_source.h"
 
 namespace onnxwhy {
 namespace {
-
-std::string name_in(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
 bool is_narrow(const Graph& graph) {
   return is_quantized(graph) || std::ranges::any_of(graph.initializers, [](const auto& weight) {
@@ -42,7 +41,8 @@ std::string help_for(const Finding& finding, const std::string& other) {
 class OtherFile final : public Against {
  public:
   OtherFile(const std::string& path, const std::string& onnx)
-      : name_(name_in(path) == name_in(onnx) ? path : name_in(path)), other_(load_model(path)) {}
+      : name_(file_name(path) == file_name(onnx) ? path : file_name(path)),
+        other_(load_model(path)) {}
 
   Source* source(Source* /*model*/, const UserInput& input) override {
     source_ = file_source(other_, name_, input.given.containers, unroll);

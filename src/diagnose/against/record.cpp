@@ -2,6 +2,7 @@
 
 #include "diagnose/binding.h"
 #include "diagnose/exposure.h"
+#include "support/names.h"
 #include "support/progress.h"
 
 namespace onnxwhy {
@@ -81,7 +82,7 @@ Recording record(Investigation& inquiry, const UserInput& input) {
 
   const std::string& path = inquiry.path();
   Recording recording{.written_by = ONNXWHY_VERSION,
-                      .file = path.substr(path.rfind('/') + 1),
+                      .file = file_name(path),
                       .fingerprint = fingerprint_of(map_file(path), inquiry.graph()),
                       .runtime = record_runtime(inquiry, example.feeds)};
   for (const ValueInfo& declared : inquiry.graph().inputs)

@@ -3,10 +3,12 @@
 #include "diagnose/amend.h"
 #include "diagnose/binding.h"
 #include "diagnose/places.h"
+#include "diagnose/screen.h"
 #include "diagnose/source/alignment.h"
 #include "diagnose/source/source_side.h"
 #include "diagnose/tabulate.h"
 #include "diagnose/tolerance.h"
+#include "support/lists.h"
 #include "support/progress.h"
 #include "support/text.h"
 #include "witness/inputs/declared.h"
@@ -16,17 +18,9 @@
 namespace onnxwhy {
 namespace {
 
-NamedTensors flatten_outputs(const Graph& graph, const Values& outputs) {
-  NamedValues named;
-  for (size_t i = 0; i < outputs.size(); ++i) named.emplace_back(graph.outputs[i].name, outputs[i]);
-  return flatten(named);
-}
-
 /// The largest difference between the outputs that have partners.
 double gap_between(const NamedTensors& ours, const NamedTensors& recorded) {
-  std::vector<std::string> names;
-  std::ranges::transform(ours, std::back_inserter(names), &NamedTensor::name);
-  const Pairing partners = pair_outputs(names, recorded);
+  const Pairing partners = pair_outputs(names_in(ours), recorded);
   double largest = ours.empty() || recorded.empty() ? Fit::impossible().largest : 0;
   for (size_t i = 0; i < ours.size(); ++i) {
     if (const std::optional<size_t> partner = partners[i])
@@ -86,7 +80,7 @@ class AgainstRecording final : public Against {
     std::vector<Finding> findings = report.findings;
     const RuntimeResult here = inquiry.run_file(example_of(inquiry, inputs.front()).feeds);
     const double gap =
-        gap_between(flatten_outputs(inquiry.graph(), here.outputs), outputs_of(recording_));
+        gap_between(named_outputs(inquiry.graph(), here.outputs), outputs_of(recording_));
     if (same_file_) add_recorded_runtime(inquiry, report, findings, gap);
     if (!same_file_) doubt_the_file(report, findings);
     if (std::optional<Finding> finding = input_differs(inquiry, offered, gap, findings, report))
@@ -174,7 +168,7 @@ class AgainstRecording final : public Against {
                                     ? inquiry.run_file(*offered.feeds)
                                     : RuntimeResult{.status = RuntimeResult::Status::refused};
     const double moved =
-        gap_between(flatten_outputs(inquiry.graph(), yours.outputs), outputs_of(recording_));
+        gap_between(named_outputs(inquiry.graph(), yours.outputs), outputs_of(recording_));
     if (yours.ok() && moved == gap) {
       report.notes.push_back(finding.summary + "; the outputs are no further off for it");
       return std::nullopt;

@@ -1,3 +1,5 @@
+#include "diagnose/screen.h"
+
 #include <cmath>
 #include <limits>
 
@@ -6,6 +8,7 @@
 #include "diagnose/tabulate.h"
 #include "diagnose/thresholds.h"
 #include "diagnose/tolerance.h"
+#include "support/lists.h"
 #include "tensor/statistics.h"
 
 namespace onnxwhy {
@@ -59,11 +62,8 @@ Tally compare_sample(Investigation& inquiry, const UserInput& input, SampleScore
   const NamedTensors wanted = baseline_for(inquiry, example);
   const RuntimeResult runtime = inquiry.run_file(example.feeds);
 
-  NamedTensors found;
-  for (size_t i = 0; i < runtime.outputs.size() && i < graph.outputs.size(); ++i)
-    std::ranges::copy(flatten(graph.outputs[i].name, runtime.outputs[i]), back_inserter(found));
-  std::vector<std::string> names;
-  for (const NamedTensor& output : found) names.push_back(output.name);
+  const NamedTensors found = named_outputs(graph, runtime.outputs);
+  const std::vector<std::string> names = names_in(found);
   const Pairing partners = pair_outputs(names, wanted);
 
   Tally tally;

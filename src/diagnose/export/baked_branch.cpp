@@ -1,5 +1,6 @@
 #include "diagnose/export/evidence.h"
 #include "diagnose/export/line_diff.h"
+#include "diagnose/thresholds.h"
 #include "support/text.h"
 
 namespace onnxwhy {
@@ -41,7 +42,7 @@ const Escape* test_of_data(const Evidence& evidence) {
              evidence.index.site(evidence.step(step).site).module ==
                  evidence.index.site(escape.site).module;
     };
-    return last - escape.before_step <= 2 || same_module(last) ||
+    return last - escape.before_step <= kNearbySteps || same_module(last) ||
            std::ranges::any_of(evidence.divergence.steps, same_module);
   };
   const Escape* found = nullptr;
@@ -63,19 +64,17 @@ Finding frozen_at(const Evidence& evidence, const Site& site, bool on_data) {
                     evidence.occasion());
     finding.help =
         "compute the result with tensor operations instead of a Python loop (torch.arange, triu, "
-        "cumsum, "
-        "nn.LSTM), or put the loop in a torch.jit.script function, and export again";
+        "cumsum, nn.LSTM), or put the loop in a torch.jit.script function, and export again";
   } else {
     finding.summary = fmt::format("the file holds one side of a branch, and {} takes the other {}",
                                   source, evidence.occasion());
     finding.label = "the exporter kept only the side that its example took";
     finding.help =
-        on_data ? "compute both sides and choose with torch.where, or use torch.cond "
-                  "(torch.jit.script with "
-                  "dynamo=False), and export again"
-                : "write the step so that it needs no test of a size (a slice such as x[..., -n:] "
-                  "clips by "
-                  "itself), or use torch.cond, or declare only the sizes that take this side";
+        on_data
+            ? "compute both sides and choose with torch.where, or use torch.cond (torch.jit.script "
+              "with dynamo=False), and export again"
+            : "write the step so that it needs no test of a size (a slice such as x[..., -n:] "
+              "clips by itself), or use torch.cond, or declare only the sizes that take this side";
   }
   return finding;
 }

@@ -1,4 +1,5 @@
 #include "diagnose/export/evidence.h"
+#include "diagnose/thresholds.h"
 
 namespace onnxwhy {
 namespace {
@@ -26,7 +27,7 @@ const Escape* detached_input(const Evidence& evidence) {
       evidence.index, std::min<int>(last, std::ssize(evidence.index.trace().steps) - 1), false);
   const bool detaches =
       escape != nullptr && (escape->how == ".data" || escape->how == "torch.tensor()");
-  return detaches && escape->before_step + 2 >= first ? escape : nullptr;
+  return detaches && escape->before_step + kNearbySteps >= first ? escape : nullptr;
 }
 
 /// A value that left the graph in the function that goes wrong, and was another where the file is

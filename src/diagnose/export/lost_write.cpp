@@ -1,12 +1,10 @@
 #include <ranges>
 
 #include "diagnose/export/evidence.h"
+#include "diagnose/thresholds.h"
 
 namespace onnxwhy {
 namespace {
-
-/// Rounding differences aside, as far as samples tell.
-constexpr double kSameSamples = 1e-3;
 
 bool has_scatter(const Evidence& evidence) {
   return std::ranges::any_of(evidence.divergence.nodes, [&](size_t index) {
@@ -45,8 +43,7 @@ std::optional<Finding> lost_write(const Evidence& evidence) {
       finding.notes.emplace_back("the file's tensor holds the values from before the write");
     finding.help =
         "assign into the tensor itself (x[..., :2] = x[..., :2] + y) or build the result with "
-        "torch.cat "
-        "or torch.stack; the exporter with dynamo=True follows views";
+        "torch.cat or torch.stack; the exporter with dynamo=True follows views";
     return finding;
   }
   return std::nullopt;

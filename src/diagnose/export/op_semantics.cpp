@@ -1,13 +1,11 @@
 #include <array>
 
 #include "diagnose/export/evidence.h"
+#include "diagnose/thresholds.h"
 #include "support/text.h"
 
 namespace onnxwhy {
 namespace {
-
-/// Beyond this many calls between the tensors that agree, no one of them can be blamed.
-constexpr size_t kMostCalls = 4;
 
 /// Forms of often mistranslated operators that both exporters get right.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kRewrites{{

@@ -1,5 +1,6 @@
 #include "diagnose/export/evidence.h"
 #include "diagnose/source/weight_forms.h"
+#include "diagnose/thresholds.h"
 #include "support/text.h"
 
 namespace onnxwhy {
@@ -7,8 +8,6 @@ namespace {
 
 /// Ways to pair a layer's weights with the file's constants that are tried.
 constexpr int kMostAttempts = 24;
-/// Folding a BatchNorm in float32 takes a few steps, each of which rounds.
-constexpr double kFoldingRoundings = 4;
 
 struct FileConstant {
   std::string name;
@@ -105,8 +104,7 @@ Finding differing(const Evidence& evidence, const std::vector<const WeightForm*>
   finding.label = "this uses them";
   finding.help =
       "export again from this very model. If it was loaded from a checkpoint, load it with "
-      "strict=True; if it ran "
-      "in training mode after the export, its running statistics have moved";
+      "strict=True; if it ran in training mode after the export, its running statistics have moved";
   return finding;
 }
 

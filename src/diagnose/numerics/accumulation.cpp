@@ -7,12 +7,12 @@
 #include "diagnose/jitter.h"
 #include "diagnose/numerics/causes.h"
 #include "diagnose/numerics/elements.h"
-#include "diagnose/numerics/thresholds.h"
 #include "diagnose/places.h"
 #include "diagnose/thresholds.h"
 #include "reference/contrib/contrib.h"
 #include "reference/machinery/axes.h"
 #include "support/lists.h"
+#include "support/names.h"
 #include "support/text.h"
 #include "tensor/statistics.h"
 

@@ -5,7 +5,6 @@
 
 #include "diagnose/numerics/attribution.h"
 #include "diagnose/numerics/causes.h"
-#include "diagnose/numerics/thresholds.h"
 #include "diagnose/places.h"
 #include "diagnose/thresholds.h"
 #include "diagnose/tolerance.h"

@@ -4,7 +4,7 @@
 
 #include "diagnose/jitter.h"
 #include "diagnose/numerics/elements.h"
-#include "diagnose/numerics/thresholds.h"
+#include "diagnose/thresholds.h"
 
 namespace onnxwhy {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "diagnose/numerics/causes.h"
 #include "diagnose/numerics/precision.h"
-#include "diagnose/numerics/thresholds.h"
 #include "diagnose/places.h"
+#include "diagnose/thresholds.h"
 #include "reference/quant/static_values.h"
 #include "support/text.h"
 #include "tensor/statistics.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "diagnose/numerics/thresholds.h"
+#include "diagnose/thresholds.h"
 #include "support/progress.h"
 
 namespace onnxwhy {

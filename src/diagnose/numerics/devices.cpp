@@ -4,8 +4,8 @@
 
 #include "diagnose/numerics/elements.h"
 #include "diagnose/numerics/range.h"
-#include "diagnose/numerics/thresholds.h"
 #include "diagnose/places.h"
+#include "diagnose/thresholds.h"
 #include "support/lists.h"
 #include "support/progress.h"
 #include "support/text.h"

@@ -8,9 +8,6 @@
 namespace onnxwhy {
 namespace {
 
-/// What turns int8 codes into uint8 codes.
-constexpr int64_t kShift = 128;
-
 class Follower {
  public:
   Follower(Investigation& inquiry, const Choices& choices, const std::string& watched)
@@ -128,7 +125,7 @@ std::set<std::string> shift_to_unsigned(const Graph& original, Graph& graph) {
     const std::optional<QdqEnd> end = dequantized_from(values, reader->outputs[0]);
     if (!end || !end->shiftable) continue;
     const std::string name = node.inputs[2] + "#unsigned";
-    graph.initializers[name] = shifted(zero, kShift, DType::u8);
+    graph.initializers[name] = shifted(zero, kUnsignedShift, DType::u8);
     graph.nodes[i].inputs[2] = graph.nodes[reader - original.nodes.data()].inputs[2] = name;
     changed.insert(node.outputs[0]);
   }
@@ -186,7 +183,7 @@ RuntimeChoices expose_choices(Investigation& inquiry, const Trial& trial) {
     if (!result.outputs[i].is_tensor()) continue;
     const Tensor& held = found.held[name] = result.outputs[i].tensor();
     const bool was_shifted = unsigned_codes.contains(name) && held.type() == DType::u8;
-    found.results[name] = was_shifted ? shifted(held, -kShift, DType::i8) : held;
+    found.results[name] = was_shifted ? shifted(held, -kUnsignedShift, DType::i8) : held;
   }
   return found;
 }

@@ -6,9 +6,9 @@
 
 #include "diagnose/numerics/causes.h"
 #include "diagnose/numerics/elements.h"
-#include "diagnose/numerics/thresholds.h"
 #include "diagnose/places.h"
 #include "diagnose/search.h"
+#include "diagnose/thresholds.h"
 #include "support/lists.h"
 #include "support/text.h"
 

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "diagnose/numerics/elements.h"
-#include "support/lists.h"
+#include "support/names.h"
 
 namespace onnxwhy {
 

@@ -2,8 +2,9 @@
 
 #include <cmath>
 
-#include "diagnose/numerics/thresholds.h"
 #include "diagnose/places.h"
+#include "diagnose/sizes.h"
+#include "diagnose/thresholds.h"
 #include "support/text.h"
 #include "tensor/statistics.h"
 
@@ -131,14 +132,9 @@ Answers Replay::run(const Arithmetic& arithmetic, const Feeds& grafts) {
 }
 
 int64_t Replay::affordable_runs() const {
-  int64_t elements = 1;
+  int64_t elements = 1 + elements_computed(trial_);
   for (const auto& [name, tensor] : inquiry_.graph().initializers) elements += tensor.size();
-  for (const auto& [name, info] : trial_.results) {
-    int64_t size = 1;
-    for (const Dimension& axis : info.shape.value_or(std::vector<Dimension>{}))
-      size *= std::max<int64_t>(axis.size, 0);
-    elements += size;
-  }
+
   return std::clamp(kAffordableElements / elements, kFewestRuns, kMostRuns);
 }
 

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "diagnose/numerics/thresholds.h"
 #include "diagnose/numerics/ties.h"
+#include "diagnose/thresholds.h"
 #include "reference/machinery/axes.h"
 
 namespace onnxwhy {

@@ -3,10 +3,9 @@
 #include <cmath>
 
 #include "diagnose/numerics/causes.h"
-#include "diagnose/numerics/thresholds.h"
 #include "diagnose/places.h"
 #include "diagnose/thresholds.h"
-#include "support/lists.h"
+#include "support/names.h"
 #include "support/text.h"
 
 namespace onnxwhy {

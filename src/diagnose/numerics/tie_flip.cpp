@@ -6,10 +6,11 @@
 #include "diagnose/numerics/causes.h"
 #include "diagnose/numerics/elements.h"
 #include "diagnose/numerics/follow.h"
-#include "diagnose/numerics/thresholds.h"
 #include "diagnose/places.h"
+#include "diagnose/thresholds.h"
 #include "reference/quant/static_values.h"
 #include "support/lists.h"
+#include "support/names.h"
 #include "support/text.h"
 #include "tensor/statistics.h"
 
@@ -138,10 +139,8 @@ std::optional<Finding> unseen_ties(Replay& replay, const RuntimeChoices& seen, F
                   name, percent(reach), percent(error)));
 }
 
-bool ranks(std::string op) {
-  for (char& letter : op)
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return mentions_any(op, {"topk", "sort", "max", "min", "nms", "kthvalue"});
+bool ranks(const std::string& op) {
+  return mentions_any(lowercase(op), {"topk", "sort", "max", "min", "nms", "kthvalue"});
 }
 
 /// torchvision gives the boxes of one image and class as a plain list.

@@ -4,7 +4,6 @@
 #include <map>
 
 #include "diagnose/numerics/elements.h"
-#include "diagnose/numerics/thresholds.h"
 #include "diagnose/thresholds.h"
 #include "reference/contrib/contrib.h"
 #include "reference/machinery/axes.h"

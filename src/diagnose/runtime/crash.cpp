@@ -4,6 +4,7 @@
 #include "diagnose/runtime/blame.h"
 #include "diagnose/runtime/optimizer_names.h"
 #include "diagnose/thresholds.h"
+#include "support/names.h"
 #include "support/text.h"
 
 namespace onnxwhy {
@@ -32,11 +33,10 @@ constexpr std::array kInvalid{"invalid_graph",   "invalid model",        "type e
                               "inferenceerror",  "dimensions for input", "rank for input",
                               "input data type", "required inputs"};
 
-bool mentions(std::string message, std::span<const char* const> phrases) {
-  for (char& letter : message)
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+bool mentions(const std::string& message, std::span<const char* const> phrases) {
+  const std::string lower = lowercase(message);
   return std::ranges::any_of(
-      phrases, [&](const char* phrase) { return message.find(phrase) != std::string::npos; });
+      phrases, [&](const char* phrase) { return lower.find(phrase) != std::string::npos; });
 }
 
 std::string_view verb_for(Status status) {

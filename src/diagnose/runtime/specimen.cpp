@@ -11,9 +11,6 @@ namespace {
 
 using Status = RuntimeResult::Status;
 
-/// Two messages tell of one error if they share this much of their words. Names make up the rest.
-constexpr double kSameWording = 0.6;
-
 /// The words of a message, without paths, sizes and generated names, which change with each cut.
 std::set<std::string> words_of(const std::string& message) {
   std::set<std::string> words;

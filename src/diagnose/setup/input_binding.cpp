@@ -1,5 +1,8 @@
 #include "diagnose/places.h"
+#include "diagnose/screen.h"
 #include "diagnose/setup/setup.h"
+#include "diagnose/thresholds.h"
+#include "support/lists.h"
 #include "support/progress.h"
 #include "support/text.h"
 
@@ -64,22 +67,15 @@ class Alternatives {
 /// A run of the runtime is much cheaper than a full trial, and rules most bindings out.
 bool looks_right(const Graph& graph, const RuntimeResult& result, const SourceResult& source) {
   if (!result.ok()) return false;
-  std::vector<std::string> names;
-  std::vector<Tensor> tensors;
-  for (size_t i = 0; i < result.outputs.size(); ++i) {
-    for (const auto& [name, tensor] : flatten(graph.outputs[i].name, result.outputs[i])) {
-      names.push_back(name);
-      tensors.push_back(tensor);
-    }
-  }
-  const Pairing partners = pair_outputs(names, source.outputs);
-  for (size_t i = 0; i < names.size(); ++i) {
+  const NamedTensors found = named_outputs(graph, result.outputs);
+  const Pairing partners = pair_outputs(names_in(found), source.outputs);
+  for (size_t i = 0; i < found.size(); ++i) {
     const std::optional<size_t> partner = partners[i];
     if (!partner) continue;
     const Tensor& wanted = source.outputs[*partner].tensor;
-    const bool coarse = bits_of(tensors[i].type()) == 16;
-    if (coarse ? beyond(wanted, tensors[i], summarize(wanted).rms / 10, 0)
-               : noticeable(wanted, tensors[i]))
+    const bool coarse = bits_of(found[i].tensor.type()) == 16;
+    if (coarse ? beyond(wanted, found[i].tensor, kRoughlyRight * summarize(wanted).rms, 0)
+               : noticeable(wanted, found[i].tensor))
       return false;
   }
   return true;

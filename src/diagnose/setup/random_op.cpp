@@ -1,5 +1,7 @@
+#include "diagnose/numerics/replay.h"
 #include "diagnose/places.h"
 #include "diagnose/setup/setup.h"
+#include "diagnose/sizes.h"
 #include "diagnose/source/alignment.h"
 #include "support/text.h"
 
@@ -17,13 +19,6 @@ std::vector<size_t> random_nodes(const Investigation& inquiry, const Trial& tria
   return nodes;
 }
 
-Shape shape_of(const ValueInfo& info) {
-  Shape shape;
-  for (const Dimension& axis : info.shape.value_or(std::vector<Dimension>{}))
-    shape.push_back(axis.size);
-  return shape;
-}
-
 /// How far the exact outputs move when the file's random nodes give zeros.
 Fit effect_of(Investigation& inquiry, const Trial& trial, const std::vector<size_t>& nodes) {
   Feeds zeros;
@@ -31,10 +26,7 @@ Fit effect_of(Investigation& inquiry, const Trial& trial, const std::vector<size
     const ValueInfo& info = trial.results.at(inquiry.graph().nodes[index].outputs.front());
     zeros[info.name] = Tensor::filled(info.type, shape_of(info), 0);
   }
-  Answers without;
-  for (const NamedEstimate& output : inquiry.expect(trial.example.feeds, zeros).outputs)
-    without.push_back(output.estimate.exact);
-  return fit_all(trial.expected, without);
+  return fit_all(trial.expected, exact_answers(inquiry.expect(trial.example.feeds, zeros)));
 }
 
 /// The source's draws, in order, for the file's random nodes of the same sizes.

@@ -1,3 +1,4 @@
+#include "diagnose/numerics/replay.h"
 #include "diagnose/places.h"
 #include "diagnose/setup/setup.h"
 #include "diagnose/source/alignment.h"
@@ -75,10 +76,7 @@ Model without_dropouts(const Model& model) {
 
 std::optional<Finding> dropout_in_file(Investigation& inquiry, const Trial& trial,
                                        const Trial& calm) {
-  Answers dropped;
-  for (const NamedEstimate& output : trial.expected.outputs)
-    dropped.push_back(output.estimate.exact);
-  const Fit effect = fit_all(calm.expected, dropped);
+  const Fit effect = fit_all(calm.expected, exact_answers(trial.expected));
   if (effect.ok()) return std::nullopt;
 
   const std::vector<size_t> live = live_dropouts(inquiry.model());

@@ -1,10 +1,10 @@
 #include "reference/nn/activation.h"
 
-#include <cctype>
 #include <cmath>
 
 #include "reference/machinery/vector_math.h"
 #include "support/error.h"
+#include "support/names.h"
 
 namespace onnxwhy {
 namespace {
@@ -44,8 +44,7 @@ double hard_sigmoid(double x, double alpha, double beta) {
 }
 
 Activation activation_named(const std::string& given, Parameters& alphas, Parameters& betas) {
-  std::string name = given;
-  for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const std::string name = lowercase(given);
   if (name == "sigmoid") return whole(vector_math::sigmoid);
   if (name == "tanh") return whole(vector_math::tanh);
   if (name == "softplus") return whole(vector_math::softplus);

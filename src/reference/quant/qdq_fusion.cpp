@@ -10,9 +10,6 @@
 namespace onnxwhy {
 namespace {
 
-/// What turns int8 codes into uint8 codes.
-constexpr int64_t kShift = 128;
-
 /// A layer that can run on an integer kernel.
 struct Group {
   const Node* layer = nullptr;
@@ -148,8 +145,9 @@ class Fusion {
     if (name.empty()) return add_constant(Tensor::filled(end.type, {}, 0));
     const Tensor zero = values_.constant(name);
     if (!zero.defined()) return name;
-    return add_constant(shifted(end) ? Tensor::of_integers(DType::u8, {}, {zero.integer() + kShift})
-                                     : zero);
+    return add_constant(shifted(end)
+                            ? Tensor::of_integers(DType::u8, {}, {zero.integer() + kUnsignedShift})
+                            : zero);
   }
 
   void add_node(const Node& like, std::string op_type, std::vector<std::string> inputs,

@@ -7,6 +7,9 @@
 // The DequantizeLinear and QuantizeLinear nodes that ONNX Runtime finds around a layer.
 namespace onnxwhy {
 
+/// What turns int8 codes into uint8 codes.
+inline constexpr int64_t kUnsignedShift = 128;
+
 /// A value's codes, as the runtime holds them.
 struct QdqEnd {
   const Node* node =

@@ -3,6 +3,7 @@
 
 #include "reference/quant/cpu_prediction.h"
 #include "reference/quant/integer_layer.h"
+#include "reference/quant/qdq_groups.h"
 #include "reference/quant/static_values.h"
 #include "repair/remedies/remedies.h"
 #include "support/text.h"
@@ -10,8 +11,6 @@
 
 namespace onnxwhy {
 namespace {
-
-constexpr int64_t kShift = 128;
 
 using Slots = IntegerLayer::Slots;
 
@@ -35,7 +34,7 @@ std::optional<size_t> holder_of_codes(const Bench& bench, const std::string& lab
 
 Tensor shifted(const Tensor& codes) {
   std::vector<int64_t> values = codes.integer_list();
-  for (int64_t& value : values) value += kShift;
+  for (int64_t& value : values) value += kUnsignedShift;
   return Tensor::of_integers(DType::u8, codes.shape(), values);
 }
 

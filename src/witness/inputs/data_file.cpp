@@ -1,9 +1,8 @@
 #include "witness/inputs/data_file.h"
 
-#include <cctype>
-
 #include "graph/onnx_file.h"
 #include "support/error.h"
+#include "support/names.h"
 #include "tensor/files/json_tensors.h"
 #include "tensor/files/npy.h"
 #include "tensor/files/npz.h"
@@ -82,9 +81,7 @@ SavedTensors parse_raw_or_text(const Bytes& bytes) {
 std::string extension_of(const std::string& path) {
   const size_t dot = path.find_last_of("./");
   if (dot == std::string::npos || path[dot] == '/') return "";
-  std::string extension = path.substr(dot);
-  for (char& letter : extension) letter = static_cast<char>(std::tolower(uint8_t(letter)));
-  return extension;
+  return lowercase(path.substr(dot));
 }
 
 }  // namespace

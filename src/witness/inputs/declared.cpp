@@ -1,7 +1,8 @@
 #include "witness/inputs/declared.h"
 
-#include <cctype>
 #include <set>
+
+#include "support/names.h"
 
 namespace onnxwhy {
 namespace {
@@ -67,12 +68,7 @@ bool shape_fits(const ValueInfo& declared, const Shape& shape) {
 }
 
 bool mentions(std::string_view name, std::initializer_list<std::string_view> words) {
-  std::string lower(name);
-  for (char& letter : lower) {
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  }
-  return std::any_of(words.begin(), words.end(),
-                     [&](std::string_view word) { return lower.find(word) != std::string::npos; });
+  return mentions_any(lowercase(name), words);
 }
 
 }  // namespace onnxwhy

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "support/error.h"
+#include "support/names.h"
 
 namespace onnxwhy {
 namespace {
@@ -18,10 +19,7 @@ constexpr std::array<std::string_view, 13> kDataExtensions{
     ".bin", ".raw", ".dat",         ".txt", ".csv", ".tsv"};
 
 bool is_data_file(const fs::path& path) {
-  std::string extension = path.extension();
-  for (char& letter : extension)
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return std::ranges::count(kDataExtensions, extension) > 0;
+  return std::ranges::count(kDataExtensions, lowercase(path.extension().string())) > 0;
 }
 
 /// With every number padded to one width, "2" sorts before "10".

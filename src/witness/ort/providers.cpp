@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
+
+#include "support/names.h"
 
 namespace onnxwhy {
 namespace {
@@ -13,7 +14,7 @@ constexpr std::string_view kModified = " modified: ";
 constexpr std::string_view kPlaced = "placed on [";
 
 std::string short_name(std::string name) {
-  for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<uint8_t>(letter)));
+  name = lowercase(name);
   name = name.substr(0, name.find("executionprovider"));
   return name == "trt" ? "tensorrt" : name;
 }

@@ -1,7 +1,7 @@
 #include "diagnose/numerics/quantized/codes.h"
 
 #include "diagnose/jitter.h"
-#include "support/lists.h"
+#include "support/names.h"
 #include "tensor/statistics.h"
 
 namespace onnxwhy {

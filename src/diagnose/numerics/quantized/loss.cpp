@@ -4,7 +4,6 @@
 
 #include "diagnose/numerics/elements.h"
 #include "diagnose/numerics/replay.h"
-#include "diagnose/numerics/thresholds.h"
 #include "diagnose/thresholds.h"
 #include "reference/machinery/axes.h"
 #include "support/text.h"

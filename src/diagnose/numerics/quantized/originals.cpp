@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "diagnose/numerics/elements.h"
-#include "diagnose/numerics/thresholds.h"
 #include "diagnose/source/weight_forms.h"
+#include "diagnose/thresholds.h"
 #include "support/progress.h"
 #include "tensor/blocks.h"
 

@@ -7,7 +7,7 @@
 
 #include "diagnose/numerics/contributions.h"
 #include "diagnose/numerics/replay.h"
-#include "diagnose/numerics/thresholds.h"
+#include "diagnose/thresholds.h"
 #include "support/lists.h"
 #include "support/text.h"
 

@@ -4,8 +4,8 @@
 
 #include "diagnose/jitter.h"
 #include "diagnose/numerics/elements.h"
-#include "diagnose/numerics/thresholds.h"
 #include "diagnose/source/alignment.h"
+#include "diagnose/thresholds.h"
 #include "support/progress.h"
 
 namespace onnxwhy {
