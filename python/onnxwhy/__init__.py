@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from ._reduce import Reduction, reduce
     from ._report import Finding, Report
 
-__version__ = "0.1.0"
+    __version__: str
+
 __all__ = [
     "Error",
     "Finding",
@@ -40,6 +41,10 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> object:
+    if name == "__version__":
+        from importlib.metadata import version
+
+        return version(__name__)
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from importlib import import_module
