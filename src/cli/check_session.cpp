@@ -88,27 +88,33 @@ WitnessOptions witness_options(const CheckFlags& flags) {
   return options;
 }
 
-void declare_check_flags(Arguments& arguments, CheckFlags& flags) {
+void declare_check_flags(Arguments& arguments, CheckFlags& flags, bool reports) {
+  const auto report_group = [&](const char* heading) { arguments.group(reports ? heading : ""); };
   arguments.option("onnx", flags.onnx, "MODEL.onnx", "The ONNX file");
   arguments.option("--model", flags.witnesses.model, "net.py:build",
                    "The PyTorch model: a module, or a function that returns one or (model, "
                    "inputs); or a .pt2 or TorchScript file");
+  report_group("Options");
   arguments.option("--against", flags.against, "OTHER.onnx|RECORDING",
                    "Another file that should compute the same, or what `onnxwhy record` wrote");
+  arguments.group("Options");
   declare_input_flags(arguments, flags.inputs);
 
-  arguments.group("Judging");
+  report_group("Judging");
   arguments.option("--atol", flags.check.atol, "[OUTPUT=]X",
                    "Fail a `rounding` verdict past this absolute difference");
   arguments.option("--rtol", flags.check.rtol, "[OUTPUT=]X", "Likewise, relative");
   arguments.flag("--strict", flags.check.strict, "Fail any `rounding` verdict");
   arguments.option("--only", flags.check.outputs, "OUTPUT", "Judge only this output");
-  arguments.flag("--all-layers", flags.check.all_layers,
-                 "Check and list every node, even if the outputs agree");
+  arguments.group(reports ? "Judging" : "Options");
+  arguments.flag(
+      "--all-layers", flags.check.all_layers,
+      reports ? "Check and list every node, even if the outputs agree" : "Record every tensor");
+  report_group("Judging");
   arguments.option("--predict", flags.check.predict, "fp16|bf16|tf32",
                    "Predict what a device that computes in this format would give");
 
-  arguments.group("Probes");
+  report_group("Probes");
   arguments.flag("--no-probes", flags.no_probes, "Try no other sizes or values of the inputs");
   arguments.option("--axis", flags.check.axes, "AXIS=LOW,HIGH",
                    "The sizes that a dynamic axis may take");
@@ -116,7 +122,7 @@ void declare_check_flags(Arguments& arguments, CheckFlags& flags) {
   arguments.option("--probe-seconds", flags.check.probe_seconds,
                    "How long to probe at most (default 30)");
 
-  arguments.group("Decoding");
+  report_group("Decoding");
   arguments.option("--steps", flags.decoding.steps,
                    "Check this many steps, each fed the outputs of the one before");
   arguments.option("--feed", flags.decoding.feeds, "OUTPUT=INPUT",
@@ -144,7 +150,7 @@ void declare_check_flags(Arguments& arguments, CheckFlags& flags) {
   arguments.option("--worker", flags.witnesses.worker_command, "COMMAND",
                    "Start the runtime's worker so: another environment, an emulator, ssh");
 
-  arguments.group("Results");
+  report_group("Results");
   arguments.option("--json", flags.json, "FILE|-", "Write the report as JSON");
   arguments.option("--html", flags.html, "FILE", "Write it as one web page");
   arguments.option("--junit", flags.junit, "FILE", "Write it as JUnit XML");

@@ -36,7 +36,8 @@ struct CheckFlags {
   std::string save_input;
 };
 
-void declare_check_flags(Arguments& arguments, CheckFlags& flags);
+/// A command that makes no report leaves the flags about one out of its help.
+void declare_check_flags(Arguments& arguments, CheckFlags& flags, bool reports = true);
 
 WitnessOptions witness_options(const CheckFlags& flags);
 

@@ -51,7 +51,7 @@ Action declare(Arguments& arguments) {
   const auto flags = std::make_shared<CheckFlags>();
   const auto output = std::make_shared<std::string>();
   arguments.option("-o,--output", *output, "RECORDING", "The file to write", true);
-  declare_check_flags(arguments, *flags);
+  declare_check_flags(arguments, *flags, /*reports=*/false);
   return [flags, output] { return record_to(*output, *flags); };
 }
 

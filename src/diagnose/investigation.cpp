@@ -11,11 +11,13 @@ namespace {
 
 /// Small graphs have few elements to pool their noise over, and can afford more runs.
 int noisy_runs_for(const Graph& graph, const Feeds& feeds) {
+  constexpr int64_t kSmallGraph = 200'000;
+  constexpr int64_t kMediumGraph = 2'000'000;
   int64_t elements = 0;
   for (const auto& [name, tensor] : graph.initializers) elements += tensor.size();
   for (const auto& [name, value] : feeds) elements += value.is_tensor() ? value.tensor().size() : 0;
-  if (elements < 200'000) return 8;
-  return elements < 2'000'000 ? 4 : 2;
+  if (elements < kSmallGraph) return 8;
+  return elements < kMediumGraph ? 4 : 2;
 }
 
 std::vector<std::string> output_names(const Graph& graph) {

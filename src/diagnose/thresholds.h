@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "tensor/closeness.h"  // kMaskMagnitude, which `diff` needs too
+
 // The figures that decide a verdict or a cause. docs/method.md, docs/numerics.md and
 // docs/quantization.md say how they are used.
 namespace onnxwhy {
@@ -26,9 +28,6 @@ inline constexpr double kBeyondDoubt = 8;
 /// so the growth ends; a sum that is worse than that is reported as `accumulation`.
 inline constexpr double kSumGrowth = 0.3;
 inline constexpr int64_t kLongestPlainSum = 1024;
-
-/// Attention masks add -10000 or less. Such elements must not set the scale for the others.
-inline constexpr double kMaskMagnitude = 9000;
 
 /// A difference that one would notice fails the check that people write by hand,
 /// allclose(rtol=1e-3, atol=1e-4), with atol in units of the output's size where that is above 1.

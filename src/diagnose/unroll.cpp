@@ -128,7 +128,7 @@ class Unroller {
   }
 
   /// Adds one run of `body` on the given values, and returns the names of its results.
-  Names lift(const Graph& body, const Names& arguments, std::optional<int64_t> iteration = {}) {
+  Names lift(const Graph& body, const Names& arguments) {
     lifted_ += body.nodes.size() + 1;
     if (lifted_ > kMostLiftedNodes) fail("too many nodes");
     if (arguments.size() != body.inputs.size()) fail("the subgraph takes other inputs");
@@ -148,7 +148,6 @@ class Unroller {
     for (Node& node : copy.nodes) {
       node.metadata.try_emplace(std::string(kInnerNodeKey), node.label());
       node.metadata[std::string(kOuterNodeKey)] = outer_->label();
-      if (iteration) node.metadata[std::string(kIterationKey)] = std::to_string(*iteration);
       node.name = unique(labels_, node.label());
     }
     rename_values(copy, renamed);
@@ -199,7 +198,7 @@ class Unroller {
     std::vector<Names> slices;
     for (int64_t i = 0; i < trips && (!conditional || is_true(state[0])); ++i) {
       state.insert(state.begin(), scalar_for(body.inputs[0], DType::i64, i));
-      state = lift(body, state, i);
+      state = lift(body, state);
       collect(state, node.inputs.size() - 1, slices);
     }
     state.erase(state.begin());
@@ -225,7 +224,7 @@ class Unroller {
                               .inputs = {node.inputs[first + k], index},
                               .attributes = {{"axis", entry(axes, k)}}}));
       }
-      state = lift(node.graph("body"), state, t);
+      state = lift(node.graph("body"), state);
       collect(state, first, slices);
     }
     for (size_t i = 0; i < slices.size(); ++i) {

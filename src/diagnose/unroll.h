@@ -10,7 +10,4 @@ namespace onnxwhy {
 /// of graph/origin.h. A node stays whole if it cannot be computed or would add thousands of nodes.
 Model unroll(const Model& model, const Feeds& feeds);
 
-/// The metadata of a node lifted out of a loop: the iteration, counted from 0.
-inline constexpr std::string_view kIterationKey = "onnxwhy.iteration";
-
 }  // namespace onnxwhy

@@ -33,11 +33,6 @@ std::optional<int> newest_opset(const std::string& domain) {
   return found == ranges.end() ? std::nullopt : std::optional(found->second.second);
 }
 
-std::optional<int> since_version(const Node& node) {
-  const onnx::OpSchema* schema = schema_of(node);
-  return schema == nullptr ? std::nullopt : std::optional(schema->SinceVersion());
-}
-
 bool has_function_body(const Node& node) {
   const onnx::OpSchema* schema = schema_of(node);
   return schema != nullptr && has_body(*schema);

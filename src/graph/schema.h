@@ -12,9 +12,6 @@ namespace onnxwhy {
 /// The newest version of a domain that the specification in libonnx covers, if it covers it.
 std::optional<int> newest_opset(const std::string& domain);
 
-/// The version at which the node's operator last changed, if the specification has it.
-std::optional<int> since_version(const Node& node);
-
 bool has_function_body(const Node& node);
 
 /// The specification's definition of `node` for these inputs, as a graph with one input for each

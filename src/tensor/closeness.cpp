@@ -11,8 +11,6 @@ namespace {
 constexpr double kWideRoundoffs = 128;
 /// 16-bit arithmetic sums in float32, and 128 of its roundoffs would excuse 6 % or 50 %.
 constexpr double kHalfRoundoffs = 8;
-/// Masked logits are -10000 or less. They say nothing about the size of the others.
-constexpr double kMaskMagnitude = 1e4;
 
 /// The rms, of the elements that are not masks if there are such.
 double typical_size(const Elements<double>& values) {

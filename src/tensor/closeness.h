@@ -7,6 +7,9 @@
 
 namespace onnxwhy {
 
+/// Attention masks add -10000 or less. Such elements must not set the scale for the others.
+inline constexpr double kMaskMagnitude = 9000;
+
 /// As in NumPy's `isclose`: a difference may be `absolute + relative * |expected|`.
 struct Allowance {
   double absolute = 0;

@@ -81,6 +81,14 @@ def test_a_constant_that_became_infinite(tmp_path):
     expect(check(path, inputs, model=model), "mismatch", "overflow", "penalty")
 
 
+def test_a_large_weight_that_became_infinite(tmp_path):
+    model = Net(lambda net, x: net.body(x).tanh().float(), body=nn.Linear(512, 512))
+    model.body.weight.data[3, 0] = 1e6
+    inputs = (torch.randn(2, 512).index_fill(1, torch.tensor(0), 0),)
+    path = export(copy.deepcopy(model).half(), (inputs[0].half(),), tmp_path / "m.onnx")
+    expect(check(path, inputs, model=model), "mismatch", "overflow", "body.weight")
+
+
 def test_an_exponential_overflows_float32(tmp_path):
     text = """g (float[2, 3] x) => (float[2, 3] y)
               { [exp] e = Exp (x) \n s = ReduceSum (e) \n y = Div (e, s) }"""

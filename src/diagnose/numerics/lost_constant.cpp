@@ -116,6 +116,13 @@ class ConstantSearch {
     return numbers;
   }
 
+  /// Whether a step that went wrong reads the value. Other large weights are not worth fetching.
+  bool is_suspect(int id) const {
+    return std::ranges::any_of(divergence_.steps, [&](int step) {
+      return std::ranges::count(index_.trace().steps[step].inputs, id) > 0;
+    });
+  }
+
   std::vector<Tensor> originals_for(const Tensor& tensor,
                                     const std::vector<double>& numbers) const {
     std::vector<Tensor> originals;
@@ -123,9 +130,10 @@ class ConstantSearch {
       const TraceValue& value = index_.value(id);
       const bool fixed =
           !index_.depends_on_arguments(id) || value.origin == TraceValue::Origin::argument;
-      if (!fixed || !is_float(value.tensor.type()) || value.tensor.size() != tensor.size())
+      if (!fixed || index_.sketch(id).size != tensor.size() || (value.withheld && !is_suspect(id)))
         continue;
-      originals.push_back(value.tensor);
+      if (const Tensor original = index_.weight(id); is_float(original.type()))
+        originals.push_back(original);
     }
     for (size_t i = 0; i < numbers.size() && tensor.size() == 1; ++i)
       originals.push_back(Tensor::filled(DType::f64, {}, numbers[i]));

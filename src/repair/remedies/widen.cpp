@@ -28,9 +28,9 @@ std::map<std::string, Tensor> rounded_constants(const Bench& bench, DType narrow
     for (const std::string& name : bench.graph().nodes[node].inputs) {
       const Tensor held = bench.constant(name).value_or(Tensor());
       for (int id = 0; held.type() == narrow && id < std::ssize(index.trace().values); ++id) {
-        const Tensor& own = index.value(id).tensor;
-        if (index.depends_on_arguments(id) || own.type() != DType::f32 || own.size() != held.size())
-          continue;
+        if (index.depends_on_arguments(id) || index.sketch(id).size != held.size()) continue;
+        const Tensor own = index.weight(id);
+        if (own.type() != DType::f32) continue;
         const Tensor original = own.reshaped(held.shape()).widened();
         if (!difference(held, original).identical() &&
             difference(held, original.retyped(narrow).narrowed()).identical())
