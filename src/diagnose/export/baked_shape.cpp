@@ -1,3 +1,4 @@
+#include <array>
 #include <cctype>
 
 #include "diagnose/export/evidence.h"
@@ -26,13 +27,13 @@ bool mentions(const std::string& code, std::string_view word) {
 }
 
 /// `a if x.shape[1] > 16 else b`: both sides are on one line, so the lines that ran do not differ.
-bool chooses_by_size(const TraceIndex& index, const Site& site) {
-  return mentions(site.code, "if ") && mentions(site.code, "else ") &&
-         std::ranges::any_of(index.trace().escapes, [&](const Escape& escape) {
-           const Site& reader = index.site(escape.site);
-           return escape.kind == Escape::Kind::size && reader.line == site.line &&
-                  reader.file == site.file;
-         });
+bool chooses_by_size(const Site& site) {
+  const size_t begin = site.code.find(" if ");
+  const size_t end = site.code.find(" else ", begin);
+  if (end == std::string::npos) return false;
+  const std::string condition = site.code.substr(begin, end - begin);
+  return std::ranges::any_of(std::array{"shape", "size(", "len(", "numel("},
+                             [&](const char* word) { return mentions(condition, word); });
 }
 
 /// Both exporters follow `x.shape[0]`. They lose it where it is made a plain number, or tested.
@@ -45,7 +46,7 @@ const Site& where_it_left(const Evidence& evidence, int step) {
     const Site& site = index.site(event.site);
     const auto converts = [&](std::string_view call) { return mentions(site.code, call); };
     if (site.module == user.module && (converts("int(") || converts("float(") || converts("len(") ||
-                                       converts("math.") || chooses_by_size(index, site)))
+                                       converts("math.") || chooses_by_size(site)))
       found = &site;
   }
   return *found;
@@ -94,7 +95,7 @@ std::optional<Finding> baked_shape(const Evidence& evidence) {
       "pass sizes to torch operations as they come from x.shape, without int(), len(), math or "
       "NumPy, and "
       "export again; or declare the axis fixed";
-  if (contrast->agrees && chooses_by_size(evidence.index, site)) {
+  if (contrast->agrees && chooses_by_size(site)) {
     finding.cause = Cause::baked_branch;
     finding.summary = fmt::format("the file holds one side of a test of a size, and is wrong {}",
                                   evidence.occasion());
