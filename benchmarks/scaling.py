@@ -89,9 +89,14 @@ def jobs(folder: str, nodes: int, rows: int, width: int) -> dict[str, Callable[[
     }
 
 
+def ten_times(work: Callable[[], object]) -> None:
+    for _ in range(10):
+        work()
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=2)
+    parser.add_argument("--runs", type=int, default=1)
     parser.add_argument("--series", nargs="+", choices=list(SERIES), default=list(SERIES))
     options = parser.parse_args()
     print("| ten times the | work | before | after | growth |\n|---|---|---|---|---|")
@@ -100,7 +105,9 @@ def main() -> int:
         with tempfile.TemporaryDirectory() as folder:
             small, large = (jobs(folder, *sizes) for sizes in SERIES[name])
             for job in small:
-                before, after = (best_time(size[job], options.runs) for size in (small, large))
+                # Ten short runs in a row meet as much of a shared machine's noise as one long one.
+                before = best_time(partial(ten_times, small[job]), options.runs) / 10
+                after = best_time(large[job], options.runs)
                 worst = worst if job.endswith("alone") else max(worst, after / before)
                 figures = f"{before:.2f} s | {after:.2f} s | {after / before:.1f}"
                 print(f"| {name} | {job} | {figures} |", flush=True)

@@ -125,10 +125,14 @@ Trial Investigation::examine(Example example, std::optional<SourceResult> source
                              std::optional<RuntimeResult> runtime) {
   Trial trial{.example = std::move(example)};
   const Feeds& feeds = trial.example.feeds;
+  // Kept for nothing, a large session would hold memory and fragment the heap for the exposed runs.
+  const bool last_run = options_.all_layers && !options_.probes;
   // A runtime loads a file on one core, so the reference works meanwhile.
   const std::shared_future<RuntimeResult> deployed =
-      std::async(runtime ? std::launch::deferred : std::launch::async,
-                 [&] { return runtime ? std::move(*runtime) : run_file(feeds); });
+      std::async(runtime ? std::launch::deferred : std::launch::async, [&] {
+        if (runtime) return std::move(*runtime);
+        return last_run ? runtime_.run(path_, feeds, output_names(graph()), {}) : run_file(feeds);
+      });
 
   EnsembleOptions options = ensemble_options(feeds);
   options.stand_in = [&, lend = options.stand_in](const Step& step, const Error& error) {
