@@ -131,7 +131,7 @@ std::shared_ptr<void> allocate(int64_t count, size_t element_size) {
   // Aligning by hand keeps freed blocks reusable: glibc's aligned allocation splinters them.
   const auto slack = static_cast<size_t>(kAlignment);
   size_t space = (count * element_size) + slack;
-  const std::shared_ptr<void> block = counted_block(space);
+  std::shared_ptr<void> block = counted_block(space);
   void* start = block.get();
   advise_huge_pages(start, space);
 #ifdef __SANITIZE_ADDRESS__
@@ -140,7 +140,7 @@ std::shared_ptr<void> allocate(int64_t count, size_t element_size) {
   __asan_unpoison_memory_region(std::align(slack, count * element_size, start, space),
                                 count * element_size);
 #endif
-  return {block, std::align(slack, count * element_size, start, space)};
+  return {std::move(block), std::align(slack, count * element_size, start, space)};
 }
 
 Tensor::Tensor(DType type, Shape shape, const Buffer<double>& values)
