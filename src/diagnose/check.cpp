@@ -96,8 +96,10 @@ class Checker {
     const bool settled = check_setup(bound, trial, findings);
     Prober prober(inquiry_, bound, trial);
     if (!settled) append(findings, diagnose(trial, prober));
-    if (!settled && trial.runtime.ok() && trial.expected.complete() && !focus_)
+    if (!settled && trial.runtime.ok() && trial.expected.complete() && !focus_) {
+      if (findings.empty() && trial.source) note_shared_rounding(inquiry_, trial);
       predict_elsewhere(inquiry_, trial);
+    }
     const bool sound = verdict_of(findings) != Verdict::mismatch;
     record(given, std::move(findings));
     if (sound) list_gaps(trial);

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 from cli import save_graph
-from number_cases import Net, check, expect, export, numpy_runtime
+from number_cases import Net, check, expect, export, numpy_runtime, part_of
 from onnx.reference.op_run import OpRun
 from plain_runtime import run_plainly
 from torch import nn
@@ -45,18 +45,32 @@ def test_a_variance_that_cancels_is_blamed_on_its_subtraction(tmp_path):
 
 
 def test_a_sine_of_a_large_phase_is_ill_conditioned(tmp_path):
+    class Gemm(OpRun):
+        """Rounds once. On some CPUs, ONNX Runtime's sums are PyTorch's to the bit."""
+
+        def _run(self, a, b, c, **attributes):
+            return ((a.astype(np.float64) @ b.T + c).astype(np.float32),)
+
     model = Net(
         lambda net, x: net.head(torch.sin(net.body(x) * 1e5)),
         body=nn.Linear(32, 8),
         head=nn.Linear(8, 3),
     )
     inputs = (torch.randn(7, 32),)
-    expect(
-        check(export(model, inputs, tmp_path / "m.onnx"), inputs, model=model),
-        "rounding",
-        "ill-conditioned",
-        "/Sin",
-    )
+    path = export(model, inputs, tmp_path / "m.onnx")
+    report = check(path, inputs, model=model, runtime=numpy_runtime(Gemm))
+    expect(report, "rounding", "ill-conditioned", "/Sin")
+
+
+@pytest.mark.parametrize("factor", [1.1, 100_001.0])
+def test_sides_that_round_alike_match_with_a_note_if_both_are_far_from_exact(tmp_path, factor):
+    model, x = Net(lambda net, x: torch.sin(x * factor)), torch.randn(7, 32)
+    report = check(export(model, (x,), tmp_path / "m.onnx"), (x,), model=model)
+    gap = (model(x) - model(x.double())).abs().max().item()
+
+    assert report.verdict == "match"
+    noted = re.findall(r"both are about (\S+) from the exact", " ".join(part_of(report, "notes")))
+    assert [float(text) for text in noted] == pytest.approx([gap] if gap > 1e-3 else [], rel=0.1)
 
 
 def test_a_tolerance_finer_than_float32_is_called_so(tmp_path):

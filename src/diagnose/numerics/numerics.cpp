@@ -9,6 +9,7 @@
 #include "diagnose/numerics/saturation.h"
 #include "diagnose/thresholds.h"
 #include "reference/quant/cpu_prediction.h"
+#include "support/text.h"
 
 namespace onnxwhy {
 namespace {
@@ -124,6 +125,23 @@ std::optional<std::vector<Finding>> compare_quantized(Investigation& inquiry, co
     if (found && found->cause == Cause::int8_saturation) findings->push_back(*found);
   }
   return findings;
+}
+
+void note_shared_rounding(Investigation& inquiry, const Trial& trial) {
+  for (size_t i = 0; i < trial.runtime_answers.size(); ++i) {
+    const Tensor& exact = trial.expected.outputs[i].estimate.exact;
+    const Tensor& actual = trial.runtime_answers[i];
+    if (!exact.defined() || !actual.defined() || !is_float(exact.type()) ||
+        !noticeable(exact, actual) || !noticeable(exact, trial.baseline(i)))
+      continue;
+    const double gap = difference(exact, actual).largest();
+    if (std::isinf(gap)) continue;
+    return inquiry.note(fmt::format(
+        "{} and {} agree, but both are about {} from the exact `{}`; another CPU or version may "
+        "round otherwise, and differ by that much",
+        inquiry.source()->info().name, inquiry.runtime().name(), brief(gap),
+        trial.expected.outputs[i].name));
+  }
 }
 
 void predict_elsewhere(Investigation& inquiry, const Trial& trial) {
