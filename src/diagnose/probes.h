@@ -18,6 +18,7 @@ class Prober {
   /// smallest size that fails. It returns whether it found a fault. Returns how many probes ran.
   int run(const std::function<bool(const Trial&)>& inspect);
 
+  bool has_dynamic_axes() const { return !axes_.empty(); }
   /// The arguments of some probe on which the source and the file agree.
   std::optional<Example> find_agreeing();
   /// Arguments that the source accepts: `like` with other values, or the user's with other sizes.

@@ -101,6 +101,7 @@ Trace decode_trace(const Message& answer, const Json& json, WeightCache& cache) 
          .site = index_in(item["site"], sites),
          .random = item["random"].boolean()});
   }
+  trace.data_oblivious = json["data_oblivious"].boolean();
   const size_t moments = trace.steps.size() + 1;
   trace.outputs = indices_in(json["outputs"], values);
   for (const Json& item : json["escapes"].items()) {
@@ -245,6 +246,7 @@ SourceResult decode_source_result(const Message& answer, WeightCache& cache) {
   SourceResult result{.error = json["raised"].string(),
                       .error_site = decode_site(json["raised_at"]),
                       .drew_random = json["drew_random"].boolean(),
+                      .nothing_undone = json["nothing_undone"].boolean(),
                       .trace = decode_trace(answer, json["trace"], cache)};
   if (result.ok() && json["outputs"].is_null()) fail<ProtocolError>("neither outputs nor an error");
   for (const Json& item : json["outputs"].items()) {

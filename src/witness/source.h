@@ -68,6 +68,8 @@ struct SourceResult {
   NamedTensors outputs;
   std::vector<StateChange> changed;
   bool drew_random = false;  ///< whether a generator moved
+  /// The worker found nothing to put back, so its next run is the model's next call.
+  bool nothing_undone = false;
   Trace trace;
 
   bool ok() const { return error.empty(); }

@@ -90,6 +90,8 @@ struct Trace {
   std::vector<int> outputs;  ///< the value of each of the run's outputs
   std::vector<Escape> escapes;
   std::vector<LineEvent> lines;
+  /// No operator made a number or a size of a tensor's values, as `item` and `nonzero` do.
+  bool data_oblivious = false;
   /// A withheld weight, or no tensor if the source has lost it. The source must still be there.
   std::function<Tensor(const WithheldWeight&)> fetch;
 };

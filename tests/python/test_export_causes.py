@@ -171,6 +171,27 @@ def test_a_fault_is_found_at_its_line(function, shown, tmp_path):
     assert finding.help
 
 
+def branch_on_a_selection(x):
+    if len(x[x.abs() > 4]) > 0:  # here
+        x = x / 4
+    return x
+
+
+@pytest.mark.parametrize(
+    ("function", "cause"),
+    [
+        (branch_on_a_selection, "baked-branch"),
+        (extra_step_when_large, "baked-branch"),
+        (item_as_divisor, "baked-value"),
+        (through_numpy, "baked-value"),
+    ],
+)
+def test_frozen_values_are_found_in_a_file_of_fixed_sizes(function, cause, tmp_path):
+    model, x = Around(function).requires_grad_(False), torch.randn(2, 5, 6)
+    report = check_exported(model, (x,), tmp_path, (9 * x,))
+    assert only_finding(report, cause).line == marked_line(function)
+
+
 def other_code_while_exporting(x):
     if torch.jit.is_tracing():  # here
         x = x * 1.01

@@ -86,6 +86,21 @@ def test_state_that_reaches_the_outputs(tmp_path):
     assert "function.mean" in finding.summary
 
 
+@pytest.mark.parametrize("kept_in", ["a tensor", "a list"])
+def test_state_outside_the_model(kept_in, tmp_path):
+    """The tensor is put back after each run, and the list is out of reach."""
+    calls = torch.ones(1) if kept_in == "a tensor" else [1.0]
+
+    def counting(x):
+        calls[0] += 1
+        return x * calls[0]
+
+    model, inputs = Around(counting).eval(), (torch.randn(4, 6),)
+    path = export(model, inputs, tmp_path / "model.onnx")
+    calls[0] = 7.0
+    only_finding(onnxwhy.check(path, inputs, model=model), "stateful-source")
+
+
 def test_state_that_does_not(tmp_path):
     assert (
         check_exported(Around(Smoothing(used=False)), (torch.randn(4, 6),), tmp_path).verdict

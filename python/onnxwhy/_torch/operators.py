@@ -21,6 +21,7 @@ from .trace import Recorder
 _UNDECLARED_WRITES = ("running_mean", "running_var")
 _TRAINING_FLAGS = ("training", "use_input_stats")
 _LIFT = "aten.lift_fresh.default"  # how a tensor made from Python or NumPy data enters
+_DATA_DEPENDENT = {torch.Tag.dynamic_output_shape, torch.Tag.data_dependent_output}
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class _Schema:
     is_view: bool = False
     reshapes_in_place: bool = False
     may_draw: bool = False
+    data_oblivious: bool = False  # it gives only tensors, whose sizes do not depend on any values
 
 
 @cache
@@ -45,6 +47,7 @@ def _schema_of(operator: Any) -> _Schema:
         is_view=operator.is_view,
         reshapes_in_place=torch.Tag.inplace_view in operator.tags,
         may_draw=torch.Tag.nondeterministic_seeded in operator.tags,
+        data_oblivious=operator.namespace == "aten" and _DATA_DEPENDENT.isdisjoint(operator.tags),
     )
 
 
@@ -104,6 +107,8 @@ class OperatorMode(TorchDispatchMode):
     def _branch(self, condition: Any, if_true: Any, if_false: Any, operands: Any) -> Any:
         """Follows `torch.cond` inside, where it would otherwise be one opaque step."""
         taken = if_true if condition else if_false
+        if self._recorder:
+            self._recorder.data_oblivious = False
         with self:
             return taken(*operands)
 
@@ -132,6 +137,7 @@ class OperatorMode(TorchDispatchMode):
             if storage_of(tensor) not in shared:
                 self._state.made(tensor)
         if recorder:
+            recorder.data_oblivious &= schema.data_oblivious
             recorder.step(
                 schema.name,
                 (args, keywords),

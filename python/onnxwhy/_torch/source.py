@@ -123,6 +123,7 @@ class TorchSource:
             call = Experiment(self._model, example, values, locator, request)
             with self._state(example) as state:
                 answer, changes = call.observe(state, own_weights, self._withheld)
+            answer["nothing_undone"] = not state.put_back
             unplaced = {name for name, (_, site) in changes.items() if site is None}
             assigned = {}
             if request.get("trace") and unplaced and "raised" not in answer:

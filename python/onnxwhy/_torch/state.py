@@ -72,6 +72,7 @@ class State:
     def __init__(self, modules: Mapping[str, nn.Module], others: Mapping[str, Any]) -> None:
         self.tensors: list[Owned] = []
         self.holders: list[Holder] = []
+        self.put_back = False  # whether leaving had anything to restore
         self._unreported: list[Holder] = []
         self._seen = {id(module) for module in modules.values()}
         self._copies: dict[int, _Copy] = {}
@@ -96,9 +97,11 @@ class State:
         for saved in self._copies.values():
             if saved.differs():
                 saved.restore()
+                self.put_back = True
         for holder in (*self.holders, *self._unreported):
             if holder.touched():
                 holder.restore()
+                self.put_back = True
 
     def _visit_weights(self, name: str, module: nn.Module) -> dict[str, Any]:
         """Returns the module's other attributes."""

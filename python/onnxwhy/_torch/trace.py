@@ -71,6 +71,7 @@ class Recorder:
 
     def __init__(self, locator: Locator, held: Iterable[Owned]) -> None:
         self.call = ""
+        self.data_oblivious = True
         self._locator = locator
         self._sites: dict[Site, int] = {}
         self._values: list[Json] = []
@@ -276,4 +277,5 @@ class Recorder:
             "outputs": self._outputs,
             "escapes": list(self._escapes.values()),
             "lines": self._lines,
+            "data_oblivious": self.data_oblivious,
         }

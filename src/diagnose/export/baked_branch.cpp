@@ -82,6 +82,7 @@ Finding frozen_at(const Evidence& evidence, const Site& site, bool on_data) {
 }  // namespace
 
 std::optional<Finding> baked_branch(const Evidence& evidence) {
+  if (!evidence.contrasts.sizes_vary() && !evidence.may_hold_a_value()) return std::nullopt;
   const Contrast* agreeing = evidence.contrasts.agreeing();
   const Escape* test = test_of_data(evidence);
   const Contrast* contrast = agreeing != nullptr ? agreeing : evidence.contrasts.other_sizes();

@@ -54,7 +54,7 @@ const Escape* changed_escape(const Evidence& evidence, const Contrast& agreeing)
 }  // namespace
 
 std::optional<Finding> baked_value(const Evidence& evidence) {
-  if (evidence.index.trace().steps.empty()) return std::nullopt;
+  if (evidence.index.trace().steps.empty() || !evidence.may_hold_a_value()) return std::nullopt;
   const Contrast* agreeing = evidence.contrasts.agreeing();
   std::optional<Frozen> frozen;
   const Contrast* contrast = nullptr;

@@ -44,6 +44,7 @@ const Contrast* Contrasts::other_values() {
 }
 
 const Contrast* Contrasts::other_sizes() {
+  if (!sizes_vary()) return nullptr;
   if (const Contrast* right = agreeing(); right != nullptr && !right->same_sizes) return right;
   const Contrast* other = get(Kind::sizes, [&] { return prober_.with_other_sizes(); });
   return other != nullptr && !other->same_sizes ? other : nullptr;

@@ -27,6 +27,7 @@ class Contrasts {
   Contrasts(Investigation& inquiry, Prober& prober, const Trial& trial)
       : inquiry_(inquiry), prober_(prober), trial_(trial) {}
 
+  bool sizes_vary() const { return prober_.has_dynamic_axes(); }
   const Contrast* agreeing();
   const Contrast* other_values();
   const Contrast* other_sizes();

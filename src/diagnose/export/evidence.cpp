@@ -94,6 +94,14 @@ bool Evidence::misshapen() const {
          (divergence.actual.defined() && divergence.actual.shape() != divergence.expected.shape());
 }
 
+bool Evidence::may_hold_a_value() const {
+  const Trace& trace = index.trace();
+  const auto has_content = [](const Escape& escape) { return escape.kind != Escape::Kind::size; };
+  return !trace.data_oblivious || std::ranges::any_of(trace.escapes, has_content) ||
+         std::ranges::count(trace.values, TraceValue::Origin::foreign, &TraceValue::origin) > 0 ||
+         (divergence.confirmed() && inquiry.topology().is_constant(divergence.tensor));
+}
+
 std::string Evidence::occasion() const {
   if (!trial.example.probe) return "on your input";
   return (trial.example.label.find('=') == std::string::npos ? "with " : "at ") +

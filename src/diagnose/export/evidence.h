@@ -25,6 +25,9 @@ struct Evidence {
   Finding located(Cause cause, const Site& site) const;
   /// Whether the file fails here, or gives another shape.
   bool misshapen() const;
+  /// False where the source is sure to take the same steps with the same numbers for any values,
+  /// and the file's tensor follows them too. A run on other values could then show nothing.
+  bool may_hold_a_value() const;
   /// "at length=2", "on your input"
   std::string occasion() const;
 };

@@ -9,7 +9,7 @@ std::optional<Finding> stateful_source(Investigation& inquiry, const Trial& tria
   if (!inquiry.source()->live() || (trial.source->changed.empty() && trial.source_fit.ok()))
     return std::nullopt;
   SourceSettings again = inquiry.source_settings;
-  again.earlier_calls = 1;
+  again.earlier_calls = trial.source->nothing_undone ? 0 : 1;
   const SourceResult second = inquiry.source()->run(trial.example.arguments, again);
   if (!second.ok() || second.drew_random) return std::nullopt;
   const double moved = outputs_moved(trial.source->outputs, second.outputs);

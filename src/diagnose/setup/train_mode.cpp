@@ -166,17 +166,18 @@ std::optional<Finding> file_in_train_mode(Investigation& inquiry, const Trial& t
             trial, inquiry.source()->run(trial.example.arguments, training_only(inquiry, modules)))
         .source_fit;
   };
+  std::vector<size_t> nodes;
+  for (size_t i = 0; i < inquiry.graph().nodes.size(); ++i) {
+    if (is_training_norm(inquiry.graph().nodes[i])) nodes.push_back(i);
+  }
+  const bool takes_statistics = !nodes.empty() || normalizes(inquiry.graph());
   std::vector<std::string> live = modules_where(inquiry, is_norm);
-  Fit agreement = live.empty() ? Fit::impossible() : fit_with(live);
+  Fit agreement = live.empty() || !takes_statistics ? Fit::impossible() : fit_with(live);
   // A module of the user's own may test `self.training`.
   if (!agreement.ok())
     agreement = fit_with(live = modules_where(inquiry, [](const ModuleInfo& module) {
                            return !is_dropout(module);
                          }));
-  std::vector<size_t> nodes;
-  for (size_t i = 0; i < inquiry.graph().nodes.size(); ++i) {
-    if (is_training_norm(inquiry.graph().nodes[i])) nodes.push_back(i);
-  }
   if (!agreement.ok() && nodes.size() < modules_where(inquiry, is_norm).size() && !nodes.empty()) {
     // Only some were live: try each by itself.
     for (const std::string& name : modules_where(inquiry, is_norm)) {
