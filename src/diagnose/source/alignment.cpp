@@ -62,6 +62,43 @@ std::optional<std::pair<std::string, int>> hidden_difference(const Graph& graph,
   return {};
 }
 
+/// Forgets what `alignment` says of the nodes from `first` on, and has `options` run only those and
+/// what they need of the others. Returns the tensors that they take from the source instead.
+std::unordered_set<std::string> resume_at(size_t first, const Investigation& inquiry,
+                                          const TraceIndex& index, Alignment& alignment,
+                                          EnsembleOptions& options) {
+  const std::vector<Node>& nodes = inquiry.graph().nodes;
+  std::vector<std::string> targets;
+  std::unordered_set<std::string> settled;
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    for (const std::string& name : nodes[i].outputs) {
+      const auto match = alignment.matches.find(name);
+      if (i < first) {
+        if (match != alignment.matches.end() && match->second.telling) settled.insert(name);
+      } else if (!name.empty()) {
+        targets.push_back(name);
+        alignment.matches.erase(name);
+        alignment.sketches.erase(name);
+        alignment.decisions.erase(name);
+      }
+    }
+  }
+  for (const ValueInfo& output : inquiry.graph().outputs) {
+    targets.push_back(output.name);
+    settled.erase(output.name);
+  }
+  options.steps = inquiry.topology().ancestors(targets, settled);
+  for (const size_t node : *options.steps) {
+    for (const std::string& name : nodes[node].reads()) {
+      if (!settled.contains(name)) continue;
+      const Sketch& own = alignment.sketches.at(name);
+      const int id = alignment.matches.at(name).values.front();
+      options.grafts[name] = as_tensor_of_file(index.value(id).tensor, own.type, own.shape);
+    }
+  }
+  return settled;
+}
+
 }  // namespace
 
 bool normalizes(const Graph& graph) {
@@ -121,8 +158,20 @@ std::optional<Match> find_match(const TraceIndex& index, const Estimate& estimat
 }
 
 Alignment align(Investigation& inquiry, const Trial& trial, const TraceIndex& index,
-                const Feeds& grafts, double strictness) {
+                const Feeds& grafts, double strictness, std::optional<Earlier> earlier) {
+  EnsembleOptions options = inquiry.ensemble_options(trial.example.feeds);
+  if (!trial.runtime.ok()) options.stand_in = nullptr;
+  options.grafts = grafts;
   Alignment alignment;
+  std::unordered_set<std::string> settled;
+  if (earlier && earlier->alignment.failures.empty()) {
+    alignment = {.matches = std::move(earlier->alignment.matches),
+                 .sketches = std::move(earlier->alignment.sketches),
+                 .decisions = std::move(earlier->alignment.decisions)};
+    const size_t first = inquiry.topology().producer(earlier->new_graft).value_or(0);
+    settled = resume_at(first, inquiry, index, alignment, options);
+  }
+
   const auto lay = [&](const std::string& name, const Estimate& estimate) -> const Match* {
     const Sketch& sketch = alignment.sketches[name] = sketch_of(estimate.exact);
     std::optional<Match> match = find_match(index, estimate, sketch, strictness);
@@ -135,15 +184,12 @@ Alignment align(Investigation& inquiry, const Trial& trial, const TraceIndex& in
   std::set<std::string> outputs;
   for (const ValueInfo& output : inquiry.graph().outputs) outputs.insert(output.name);
   std::map<std::string, Estimate> before_replacement;
-  EnsembleOptions options = inquiry.ensemble_options(trial.example.feeds);
-  if (!trial.runtime.ok()) options.stand_in = nullptr;
-  options.grafts = grafts;
   options.visit = [&](Moment& moment) {
     show_progress("aligning with the source", static_cast<int64_t>(moment.index),
                   std::ssize(inquiry.graph().nodes));
     for (size_t i = 0; i < moment.results.size(); ++i) {
       const std::string& name = moment.step.node->outputs[i];
-      if (name.empty() || !moment.results[i].is_tensor()) continue;
+      if (name.empty() || !moment.results[i].is_tensor() || settled.contains(name)) continue;
       const Estimate estimate = moment.estimate(i);
       const Tensor& exact = estimate.exact;
       if (moment.step.rounding == Rounding::discrete) alignment.decisions[name] = exact.narrowed();

@@ -33,9 +33,17 @@ struct Alignment {
   std::optional<std::pair<std::string, int>> hidden;
 };
 
+/// An alignment that lacked only one of the grafts. What it says of the nodes before that one
+/// stands.
+struct Earlier {
+  Alignment alignment;
+  std::string new_graft;
+};
+
 /// `grafts` replace tensors of the file. `strictness` above 1 narrows what counts as a match.
 Alignment align(Investigation& inquiry, const Trial& trial, const TraceIndex& index,
-                const Feeds& grafts = {}, double strictness = 1);
+                const Feeds& grafts = {}, double strictness = 1,
+                std::optional<Earlier> earlier = std::nullopt);
 
 /// Whether the graph could hide a fault in that way.
 bool normalizes(const Graph& graph);

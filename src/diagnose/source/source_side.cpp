@@ -1,10 +1,12 @@
 #include "diagnose/source/source_side.h"
 
 #include <array>
+#include <utility>
 
 #include "diagnose/export/evidence.h"
 #include "diagnose/numerics/numerics.h"
 #include "diagnose/places.h"
+#include "diagnose/screen.h"
 #include "diagnose/thresholds.h"
 #include "diagnose/unroll.h"
 #include "support/text.h"
@@ -98,10 +100,12 @@ Search search_faults(Investigation& inquiry, const Trial& trial, Aligned& aligne
   Search search;
   bool reshaped = false;
   const TraceIndex& index = aligned.index();
+  std::optional<Earlier> earlier;
   for (int round = 0; round < kMostFaults; ++round) {
-    const Alignment alignment = round == 0 && strictness == 1
-                                    ? aligned.alignment()
-                                    : align(inquiry, trial, index, search.grafts, strictness);
+    Alignment alignment =
+        round == 0 && strictness == 1
+            ? aligned.alignment()
+            : align(inquiry, trial, index, search.grafts, strictness, std::exchange(earlier, {}));
     search.finished = alignment.differing.empty();
     const bool hidden =
         search.finished && round == 0 && differs_in_float64_too(inquiry, trial, alignment);
@@ -130,6 +134,7 @@ Search search_faults(Investigation& inquiry, const Trial& trial, Aligned& aligne
     }
     if (!divergence.confirmed()) break;
     search.grafts[divergence.tensor] = divergence.expected;
+    earlier = {std::move(alignment), divergence.tensor};
   }
   return search;
 }
@@ -187,6 +192,22 @@ bool agrees_in_float64(Investigation& inquiry, const Trial& trial) {
   return wide.ok() && wide.excess * kLeastGain < trial.source_fit.excess;
 }
 
+/// If they are `likely_right`, a run without noise is tried first, at a third of the cost.
+Fit fit_with_grafts(Investigation& inquiry, const Trial& trial, const Feeds& grafts,
+                    bool likely_right) {
+  if (grafts.empty()) return trial.source_fit;
+  if (likely_right) {
+    const Expectation exact =
+        run_ensemble(inquiry.program(), trial.example.feeds, {.noisy_runs = 0, .grafts = grafts});
+    const auto plainly_equal = [](const NamedEstimate& output, const Tensor& answer) {
+      return !answer.defined() || roundings_apart(output.estimate.exact, answer) <= kPlainlyEqual;
+    };
+    if (exact.complete() && std::ranges::equal(exact.outputs, trial.source_answers, plainly_equal))
+      return {.largest = fit_all(exact, trial.source_answers).largest};
+  }
+  return fit_all(inquiry.expect(trial.example.feeds, grafts), trial.source_answers);
+}
+
 bool has_subgraphs(const Graph& graph) {
   return std::ranges::any_of(graph.nodes,
                              [](const Node& node) { return !node.subgraphs().empty(); });
@@ -198,13 +219,10 @@ std::vector<Finding> diagnose_aligned(Investigation& inquiry, const Trial& trial
   for (const double strictness : {1.0, kStrictness}) {
     Search search = search_faults(inquiry, trial, aligned, contrasts, strictness);
     if (search.findings.empty()) continue;
-    const Fit mended =
-        search.grafts.empty()
-            ? trial.source_fit
-            : fit_all(inquiry.expect(trial.example.feeds, search.grafts), trial.source_answers);
-    const bool gains = mended.excess * kLeastGain < trial.source_fit.excess;
     const bool certain =
         strictness == 1 && !aligned.alignment().differing.empty() && !trial.source_fit.ok();
+    const Fit mended = fit_with_grafts(inquiry, trial, search.grafts, certain && search.finished);
+    const bool gains = mended.excess * kLeastGain < trial.source_fit.excess;
     if (!gains && !certain && !search.hidden) continue;
     if (!gains && search.grafts.empty() && trial.source_fit.excess < kBeyondDoubt) continue;
     // From its own mean, a file computes a better variance than the source's kernel did.
