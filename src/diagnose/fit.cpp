@@ -4,7 +4,7 @@
 
 #include "diagnose/thresholds.h"
 #include "support/vector_clones.h"
-#include "tensor/blocks.h"
+#include "tensor/chunks.h"
 #include "tensor/statistics.h"
 
 namespace onnxwhy {
@@ -45,10 +45,10 @@ struct Pool {
   double squares = 0;
   double variance = 0;
 
-  void add(double value, double value_variance) {
-    ++count;
-    squares += value * value;
-    variance += value_variance;
+  void add(const Pool& part) {
+    count += part.count;
+    squares += part.squares;
+    variance += part.variance;
   }
   double size() const { return count == 0 ? 0 : std::sqrt(squares / count); }
   double spread() const { return count == 0 ? 0 : std::sqrt(variance / count); }
@@ -59,6 +59,17 @@ struct Pools {
   Pool all;
 };
 
+ONNXWHY_VECTOR_CLONES Pool pool_of(const double* exact, const double* variances, size_t count) {
+  double squares = 0;
+  double variance = 0;
+#pragma omp simd reduction(+ : squares, variance)
+  for (size_t i = 0; i < count; ++i) {
+    squares += exact[i] * exact[i];
+    variance += variances[i];
+  }
+  return {static_cast<double>(count), squares, variance};
+}
+
 Pools pools_of(const Estimate& estimate) {
   Pools pools;
   const int64_t size = estimate.exact.size();
@@ -68,10 +79,17 @@ Pools pools_of(const Estimate& estimate) {
   for (int64_t begin = 0; begin < size; begin += stride) {
     const std::span<const double> exact = reader.at(begin);
     variances_at(estimate, begin, exact, variances);
+    const Pool whole = pool_of(exact.data(), variances.data(), exact.size());
+    if (whole.squares < kMaskMagnitude * kMaskMagnitude && std::isfinite(whole.variance)) {
+      pools.all.add(whole);
+      pools.ordinary.add(whole);
+      continue;
+    }
     for (size_t i = 0; i < exact.size(); ++i) {
-      if (!std::isfinite(variances[i] + (exact[i] * exact[i]))) continue;
-      pools.all.add(exact[i], variances[i]);
-      if (std::abs(exact[i]) < kMaskMagnitude) pools.ordinary.add(exact[i], variances[i]);
+      const Pool element{1, exact[i] * exact[i], variances[i]};
+      if (!std::isfinite(element.variance + element.squares)) continue;
+      pools.all.add(element);
+      if (std::abs(exact[i]) < kMaskMagnitude) pools.ordinary.add(element);
     }
   }
   return pools;
@@ -112,6 +130,14 @@ struct Errors {
   double squares = 0;  ///< in units, as is `peak`
   double peak = 0;
   double largest = 0;
+  int64_t worst_block = 0;  ///< where the first block with `largest` begins
+
+  void add(const Errors& part) {
+    if (part.largest > largest) worst_block = part.worst_block;
+    squares += part.squares;
+    peak = std::max(peak, part.peak);
+    largest = std::max(largest, part.largest);
+  }
 };
 
 ONNXWHY_VECTOR_CLONES Errors errors_of(const double* exact, const double* actual,
@@ -157,6 +183,25 @@ Errors errors_with_non_finite(const Estimate& estimate, int64_t begin,
   return errors;
 }
 
+Errors errors_between(const Estimate& estimate, const Tensor& actual, const Units& units,
+                      int64_t begin, int64_t end) {
+  Errors total;
+  BlockReader exact_reader(estimate.exact);
+  BlockReader actual_reader(actual);
+  Block variances;
+  for (; begin < end; begin += kBlockSize) {
+    const std::span<const double> wanted = exact_reader.at(begin);
+    const std::span<const double> found = actual_reader.at(begin);
+    variances_at(estimate, begin, wanted, variances);
+    Errors part = errors_of(wanted.data(), found.data(), variances.data(), units, wanted.size());
+    if (!std::isfinite(part.squares))
+      part = errors_with_non_finite(estimate, begin, wanted, found, variances, units);
+    part.worst_block = begin;
+    total.add(part);
+  }
+  return total;
+}
+
 bool is_numeric(const Tensor& tensor) {
   return is_float(tensor.type()) || is_integer(tensor.type()) || tensor.type() == DType::boolean;
 }
@@ -175,26 +220,18 @@ Fit fit(const Estimate& estimate, const Tensor& actual) {
   }
 
   const Units units = units_of(estimate, actual.type());
+  const auto measure = [&](int64_t begin, int64_t end) {
+    return errors_between(estimate, actual, units, begin, end);
+  };
   Errors total;
-  int64_t worst_block = 0;
+  for (const Errors& part : measure_chunks(exact.size(), measure)) total.add(part);
+
   BlockReader exact_reader(exact);
   BlockReader actual_reader(actual);
   Block variances;
-  for (int64_t begin = 0; begin < exact.size(); begin += kBlockSize) {
-    const std::span<const double> wanted = exact_reader.at(begin);
-    const std::span<const double> found = actual_reader.at(begin);
-    variances_at(estimate, begin, wanted, variances);
-    Errors part = errors_of(wanted.data(), found.data(), variances.data(), units, wanted.size());
-    if (!std::isfinite(part.squares))
-      part = errors_with_non_finite(estimate, begin, wanted, found, variances, units);
-    if (part.largest > total.largest) worst_block = begin;
-    total = {total.squares + part.squares, std::max(total.peak, part.peak),
-             std::max(total.largest, part.largest)};
-  }
-
-  const std::span<const double> wanted = exact_reader.at(worst_block);
-  const std::span<const double> found = actual_reader.at(worst_block);
-  variances_at(estimate, worst_block, wanted, variances);
+  const std::span<const double> wanted = exact_reader.at(total.worst_block);
+  const std::span<const double> found = actual_reader.at(total.worst_block);
+  variances_at(estimate, total.worst_block, wanted, variances);
   double unit = units.ordinary_floor;
   for (size_t i = 0; i < wanted.size(); ++i) {
     if (std::abs(found[i] - wanted[i]) == total.largest && std::isfinite(wanted[i] + variances[i]))

@@ -34,8 +34,8 @@ std::optional<Finding> excuse_divergence(Investigation& inquiry, const Trial& tr
 std::optional<std::vector<Finding>> compare_quantized(Investigation& inquiry, const Trial& trial,
                                                       Aligned& aligned, Prober& prober);
 
-/// For a match: notes an output on which the source and the runtime agree only because they made the
-/// same roundings.
+/// For a match: notes an output on which the source and the runtime agree only because they made
+/// the same roundings.
 void note_shared_rounding(Investigation& inquiry, const Trial& trial);
 
 /// Leaves warnings and tables on what other hardware would give for the user's input.
