@@ -1,7 +1,8 @@
 """Times the float64 reference against PyTorch in float64, on the same threads.
 
-Each figure is the fastest of several runs, with the model already loaded. onnx.reference, which
-computes in the file's float32, runs once. Exits 1 if the reference is slower than PyTorch.
+Each figure is the fastest of several runs, with the model already loaded. The two take turns, so
+that both meet the same neighbours on a shared machine. onnx.reference, which computes in the file's
+float32, runs once. Exits 1 if the reference is slower than PyTorch.
 """
 
 import argparse
@@ -45,7 +46,8 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     _models.add_names_argument(parser)
     parser.add_argument("--threads", type=int, default=torch.get_num_threads())
-    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--runs", type=int, default=4)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument(
         "--clock", choices=["wall", "cpu"], default="wall", help="cpu suits a busy machine"
     )
@@ -56,12 +58,17 @@ def parse_options() -> argparse.Namespace:
 def main() -> int:
     options = parse_options()
     torch.set_num_threads(options.threads)
-    print(f"threads: {options.threads}; {options.clock} time, fastest of {options.runs} runs\n")
+    runs = options.runs * options.rounds
+    print(f"threads: {options.threads}; {options.clock} time, fastest of {runs} runs\n")
     print("| model | onnxwhy | PyTorch float64 | ratio | onnx.reference |\n|---|---|---|---|---|")
     ratios = []
     for name in options.models:
         case = _models.exported(name)
-        ours, theirs = reference_time(case, options), pytorch_time(case, options)
+        rounds = [
+            (reference_time(case, options), pytorch_time(case, options))
+            for _ in range(options.rounds)
+        ]
+        ours, theirs = map(min, zip(*rounds, strict=True))
         ratios.append(ours / theirs)
         peer = onnx_reference_time(case, options)
         print(f"| {name} | {ours:.3f} s | {theirs:.3f} s | {ratios[-1]:.2f} | {peer} |", flush=True)

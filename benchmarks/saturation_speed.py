@@ -66,9 +66,11 @@ def cpu_time(command: list[str | Path], runs: int) -> float:
     return min(times)
 
 
-def share_equal_to_runtime(path: Path, inputs: Path, predicted: Path) -> float:
+def share_equal_to_runtime(path: Path, inputs: Path, cpu: str, saved: Path) -> float:
+    command = [engine(), "predict", "--cpu", cpu, path, "--inputs", inputs, "--save", saved]
+    subprocess.run([str(word) for word in command], check=True, stdout=subprocess.DEVNULL)
     (real,) = onnxruntime.InferenceSession(path).run(None, dict(np.load(inputs)))
-    return float(np.mean(real == np.load(predicted)["y"]))
+    return float(np.mean(real == np.load(saved)["y"]))
 
 
 def main() -> int:
@@ -78,8 +80,8 @@ def main() -> int:
     logging.disable(logging.WARNING)
 
     case = _models.exported("resnet50")
-    print("| form | run | predict | ratio | outputs equal to ONNX Runtime's on this CPU |")
-    print("|---|---|---|---|---|")
+    print("| form | run | predict | ratio | `avx2` equals ONNX Runtime here | `vnni` does |")
+    print("|---|---|---|---|---|---|")
     ratios = []
     for form in FORMS:
         path = quantized(case, form)
@@ -88,9 +90,12 @@ def main() -> int:
             files: list[str | Path] = [path, "--inputs", case.inputs_path, "--save", saved]
             run = cpu_time([engine(), "run", *files], options.runs)
             predict = cpu_time([engine(), "predict", "--cpu", "avx2", *files], options.runs)
-            equal = share_equal_to_runtime(path, case.inputs_path, saved)
+            equal = " | ".join(
+                f"{share_equal_to_runtime(path, case.inputs_path, cpu, saved):.1%}"
+                for cpu in ("avx2", "vnni")
+            )
         ratios.append(predict / run)
-        print(f"| {form} | {run:.2f} s | {predict:.2f} s | {ratios[-1]:.1f} | {equal:.1%} |")
+        print(f"| {form} | {run:.2f} s | {predict:.2f} s | {ratios[-1]:.1f} | {equal} |")
     return int(max(ratios) >= TARGET_RATIO)
 
 
