@@ -108,18 +108,21 @@ struct Units {
   }
 };
 
+/// Float32 kernels may flush subnormal numbers to zero.
+double least_noise(DType type) {
+  if (!is_float(type)) return 0;
+  return bits_of(type) < 32 && type != DType::bf16 ? smallest_subnormal(type)
+                                                   : smallest_normal(type);
+}
+
 Units units_of(const Estimate& estimate, DType actual_type) {
   const DType type = estimate.exact.type();
   const double roundoff = std::max(
       {estimate.roundoff, unit_roundoff(type), is_float(type) ? unit_roundoff(actual_type) : 0});
-  // Float32 kernels may flush subnormal numbers to zero.
-  const double least = !is_float(type)
-                           ? 0
-                           : (bits_of(type) < 32 && type != DType::bf16 ? smallest_subnormal(type)
-                                                                        : smallest_normal(type));
   const Pools pools = pools_of(estimate);
   const auto floor = [&](const Pool& pool) {
-    return pool.spread() + (roundoff * pool.size()) + least + std::numeric_limits<double>::min();
+    return pool.spread() + (roundoff * pool.size()) + least_noise(type) +
+           std::numeric_limits<double>::min();
   };
   return {.relative = roundoff + (pools.all.size() > 0 ? pools.all.spread() / pools.all.size() : 0),
           .ordinary_floor = floor(pools.ordinary),
@@ -250,6 +253,16 @@ Fit fit(const Estimate& estimate, const Tensor& actual) {
   return {.excess = excess,
           .largest = total.largest,
           .explained = explained < smallest_normal(DType::f32) ? 0 : explained};
+}
+
+bool fits_one_by_one(const Estimate& estimate, const Tensor& actual) {
+  if (!fit(estimate, actual).ok()) return false;
+  const DType type = estimate.exact.type();
+  if (!is_float(type)) return true;
+  const Units own{.relative = std::max(estimate.roundoff, unit_roundoff(type)),
+                  .ordinary_floor = least_noise(type),
+                  .large_floor = least_noise(type)};
+  return errors_between(estimate, actual, own, 0, actual.size()).peak <= kElementLimit;
 }
 
 double spread_of(const Estimate& estimate) {

@@ -33,6 +33,9 @@ struct Fit {
 
 Fit fit(const Estimate& estimate, const Tensor& actual);
 
+/// Stricter than `fit`: no element is allowed the noise of the larger ones beside it.
+bool fits_one_by_one(const Estimate& estimate, const Tensor& actual);
+
 /// The root mean square distance of the samples from the exact value, over finite elements.
 double spread_of(const Estimate& estimate);
 

@@ -44,6 +44,24 @@ def test_a_variance_that_cancels_is_blamed_on_its_subtraction(tmp_path):
     )
 
 
+def test_a_divisor_that_cancels_to_zero_is_no_kernel_fault(tmp_path):
+    path = save_graph(
+        tmp_path / "m.onnx",
+        """g (float[64] x, float[64] square) => (float[64] y) {
+        own = Mul(x, x)
+        gap = Sub(own, square)
+        size = Abs(gap)
+        root = Sqrt(size)
+        y = Div(x, root) }""",
+    )
+    x = 300 + normal(64)
+    # All gaps are one rounding of the square, but the first is none.
+    square = np.nextafter(x * x, np.float32(0))
+    square[0] = x[0] * x[0]
+    report = check(path, {"x": x, "square": square})
+    assert report.verdict == "rounding"
+
+
 def test_a_sine_of_a_large_phase_is_ill_conditioned(tmp_path):
     class Gemm(OpRun):
         """Rounds once. On some CPUs, ONNX Runtime's sums are PyTorch's to the bit."""

@@ -32,13 +32,18 @@ std::string describe_group(const Graph& graph, const Indices& nodes);
 /// "is off by 0.3, where rounding explains 1e-06", or how else the tensor is wrong.
 std::string describe_error(const Fit& fit, const TensorPair& tensors);
 
+/// A `kernel` finding for the first of `nodes`; the others are of its kind.
+Blame kernel_blame(Cuts& cuts, const Indices& nodes, const Observation& seen,
+                   std::string confirmed);
+
 /// The nodes that are wrong on their own inputs, the one that matters most first, with what the
 /// number formats account for among them.
 Blames blame_kernels(Cuts& cuts, const NodeCheck& nodes);
 
 /// A kernel whose error looks harmless beside its other results, and which later nodes of `group`
-/// bring out. It is found by putting the runtime's values into the exact run.
-std::optional<Blame> blame_amplified_kernel(Cuts& cuts, const Indices& group);
+/// bring out. It is found by putting the runtime's values into the exact run. The list is empty if
+/// what they bring out is shown to be plain rounding.
+std::optional<Blames> blame_amplified(Cuts& cuts, const Indices& group);
 
 /// The rewrites of ONNX Runtime without which the part of `nodes` loses the symptom. Nothing if
 /// it has the symptom with no optimization too. The caller words a failure's summary.

@@ -129,21 +129,6 @@ TensorPair tensors_of_fault(Cuts& cuts, const NodeFault& fault) {
           cuts.inquiry().runtime().name(), fault.exact, fault.actual};
 }
 
-Blame kernel_blame(Cuts& cuts, const Indices& nodes, const Observation& seen,
-                   std::string confirmed) {
-  const Node& node = cuts.graph().nodes[nodes[0]];
-  Finding finding{.cause = Cause::kernel,
-                  .summary = fmt::format("{} computes {} wrongly", cuts.inquiry().runtime().name(),
-                                         describe(node)),
-                  .label = "computed wrongly by the runtime",
-                  .confirmed = std::move(confirmed),
-                  .help = kHelp};
-  if (nodes.size() > 1)
-    finding.summary += fmt::format(", and {} more of its kind", nodes.size() - 1);
-  illustrate(finding, seen);
-  return blame(cuts.graph(), nodes, std::move(finding));
-}
-
 /// One fusion is one finding, however many layers have it.
 Blame with_kin(Blame fusion, Indices kin) {
   std::erase_if(kin, [&](size_t index) { return std::ranges::binary_search(fusion.nodes, index); });
@@ -203,6 +188,21 @@ std::optional<Blame> confirm(Cuts& cuts, const Family& family, Indices nodes) {
 
 }  // namespace
 
+Blame kernel_blame(Cuts& cuts, const Indices& nodes, const Observation& seen,
+                   std::string confirmed) {
+  const Node& node = cuts.graph().nodes[nodes[0]];
+  Finding finding{.cause = Cause::kernel,
+                  .summary = fmt::format("{} computes {} wrongly", cuts.inquiry().runtime().name(),
+                                         describe(node)),
+                  .label = "computed wrongly by the runtime",
+                  .confirmed = std::move(confirmed),
+                  .help = kHelp};
+  if (nodes.size() > 1)
+    finding.summary += fmt::format(", and {} more of its kind", nodes.size() - 1);
+  illustrate(finding, seen);
+  return blame(cuts.graph(), nodes, std::move(finding));
+}
+
 Blames blame_kernels(Cuts& cuts, const NodeCheck& nodes) {
   const bool outputs_fit = cuts.trial().runtime_fit.ok();
   Blames blames;
@@ -227,42 +227,6 @@ Blames blame_kernels(Cuts& cuts, const NodeCheck& nodes) {
     blames.push_back(std::move(*found));
   }
   return blames;
-}
-
-std::optional<Blame> blame_amplified_kernel(Cuts& cuts, const Indices& group) {
-  const Specimen specimen = cuts.part(group);
-  std::vector<ValueInfo> inner;
-  for (const std::string& name : tensors_of(cuts.graph(), group)) {
-    const auto info = cuts.trial().results.find(name);
-    if (info != cuts.trial().results.end() && info->second.kind == Value::Kind::tensor)
-      inner.push_back({.name = name, .type = info->second.type});
-  }
-  Specimen exposed = specimen;
-  exposed.model = expose(specimen.model, inner);
-  const Observation seen = observe(cuts.inquiry(), exposed, kUnoptimized);
-  if (!seen.result.ok() || seen.fit.ok()) return std::nullopt;
-
-  // The first tensor whose value, put into the exact run, accounts for the wrong outputs.
-  const std::vector<ValueInfo>& outputs = exposed.model.graph.outputs;
-  for (size_t i = specimen.model.graph.outputs.size(); i < outputs.size(); ++i) {
-    const Specimen grafted = specimen_of(specimen.model, specimen.feeds,
-                                         {.grafts = {{outputs[i].name, seen.result.outputs[i]}}});
-    const Answers answers = answers_of(exposed.model.graph, seen.result.outputs, grafted.expected);
-    const std::optional<size_t> index = cuts.inquiry().topology().producer(outputs[i].name);
-    if (!index || !grafted.expected.complete() || !fit_all(grafted.expected, answers).ok())
-      continue;
-    Blame found = kernel_blame(
-        cuts, {*index}, seen,
-        fmt::format("`{}` {}; the runtime's value of this node alone, put into the exact run, "
-                    "gives the same error",
-                    seen.worst.name, describe_error(seen.fit, seen.worst)));
-    found.finding.notes.push_back(
-        fmt::format("its error is small beside its largest results, and {} brings it out",
-                    describe(cuts.graph().nodes[group.back()])));
-    found.finding.details["context"] = tensors_of(cuts.graph(), group);
-    return found;
-  }
-  return std::nullopt;
 }
 
 }  // namespace onnxwhy

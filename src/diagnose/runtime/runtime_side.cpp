@@ -45,6 +45,19 @@ Blame unexplained(Cuts& cuts, const Indices& nodes, std::string ruled_out) {
                 .notes = {std::move(ruled_out)}});
 }
 
+/// For a group in which no one node is at fault.
+Blame blame_whole(Cuts& cuts, const Indices& group, const Symptom& symptom,
+                  const Observation& seen) {
+  if (!cuts.inquiry().runtime().tunable()) {
+    if (std::optional<Blame> fusion = blame_fusion(cuts, group, symptom)) return *fusion;
+  }
+  Blame found = unexplained(cuts, group,
+                            "these nodes are wrong when cut out of the file, but no one of them is "
+                            "wrong on its own inputs, and no optimizer is shown to be the cause");
+  illustrate(found.finding, seen);
+  return found;
+}
+
 /// Moves the blame from an If, a Loop or a Scan to a node of its body, if the fault is there too
 /// once the body stands in the open.
 void look_inside(Cuts& cuts, Blame& found) {
@@ -126,15 +139,8 @@ Blames blame_by_cuts(Cuts& cuts, const Indices& nodes, const Symptom& symptom) {
   Blames blames = blame_within(cuts, group, specimen);
   if (blames.empty()) blames = blame_optimizers(cuts, group, symptom);
   if (blames.empty()) {
-    std::optional<Blame> found = blame_amplified_kernel(cuts, group);
-    if (!found && !cuts.inquiry().runtime().tunable()) found = blame_fusion(cuts, group, symptom);
-    if (!found) {
-      found = unexplained(cuts, group,
-                          "these nodes are wrong when cut out of the file, but no one of them is "
-                          "wrong on its own inputs, and no optimizer is shown to be the cause");
-      illustrate(found->finding, seen);
-    }
-    blames = {std::move(*found)};
+    std::optional<Blames> amplified = blame_amplified(cuts, group);
+    blames = amplified ? std::move(*amplified) : Blames{blame_whole(cuts, group, symptom, seen)};
   }
   for (Blame& found : blames) found.excess = seen.fit.excess;
   return blames;
