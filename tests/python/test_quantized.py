@@ -6,6 +6,7 @@ import onnxruntime
 import pytest
 import torch
 from cli import save_graph
+from exporting import marked_line
 from number_cases import (
     Net,
     check,
@@ -137,6 +138,7 @@ def test_one_large_channel_sets_the_scale_of_a_weight(tmp_path):
     finding = expect(check(path, inputs, model=model), "mismatch", "quant-loss", "/depth/Conv")
     assert "sets the scale" in finding.summary
     assert finding.details.per_channel == ["/depth/Conv"]
+    assert finding.module == "depth"
 
 
 def test_small_outputs_are_lost_beside_large_ones(tmp_path):
@@ -185,12 +187,14 @@ def test_weights_in_blocks_of_qdq_form_are_no_optimizer_fault(tmp_path):
 
 def test_a_mask_that_sets_the_scale_of_the_scores(tmp_path):
     def forward(net, x):
-        return (net.body(x) @ x.T + net.mask).softmax(-1) @ x
+        return (net.body(x) @ x.T + net.mask).softmax(-1) @ x  # here
 
     model = Net(forward, body=nn.Linear(16, 16), mask=torch.full((8, 8), -1e4).triu(1))
     inputs = (torch.randn(8, 16),)
     path = quantize(export(model, inputs, tmp_path / "m.onnx"), [inputs])
-    expect(check(path, inputs, model=model), "mismatch", "quant-loss", "/Add")
+    finding = expect(check(path, inputs, model=model), "mismatch", "quant-loss", "/Add")
+    assert finding.line == marked_line(forward)
+    assert finding.help.startswith("the mask set the range")
 
 
 def test_probes_beyond_the_calibrated_range_are_no_export_fault(tmp_path):

@@ -242,20 +242,25 @@ const Alignment& Aligned::alignment() {
 
 std::optional<Site> Aligned::site_of(size_t node) {
   if (!available()) return std::nullopt;
+  return onnxwhy::site_of(node, inquiry_.graph(), inquiry_.topology(),
+                          twins.empty() ? alignment().matches : twins, index());
+}
+
+std::optional<Site> site_of(size_t node, const Graph& graph, const Topology& topology,
+                            const Matches& matches, const TraceIndex& index) {
   // The nearest matched tensor downstream is the result of the source's operator that holds the
   // node.
   constexpr size_t kFarthest = 64;
   std::deque<size_t> pending{node};
   std::set<size_t> seen{node};
   for (; !pending.empty() && seen.size() < kFarthest; pending.pop_front()) {
-    for (const std::string& name : inquiry_.graph().nodes[pending.front()].outputs) {
-      const auto& matches = twins.empty() ? alignment().matches : twins;
+    for (const std::string& name : graph.nodes[pending.front()].outputs) {
       const auto match = matches.find(name);
       if (match != matches.end() && match->second.telling) {
-        const int step = index_->producer(std::ranges::min(match->second.values));
-        if (step >= 0) return index_->site(index_->trace().steps[step].site);
+        const int step = index.producer(std::ranges::min(match->second.values));
+        if (step >= 0) return index.site(index.trace().steps[step].site);
       }
-      for (const size_t next : inquiry_.topology().consumers(name)) {
+      for (const size_t next : topology.consumers(name)) {
         if (!name.empty() && seen.insert(next).second) pending.push_back(next);
       }
     }

@@ -18,10 +18,12 @@ struct Match {
   bool telling = false;  ///< see `Sketch::telling`
 };
 
+using Matches = std::unordered_map<std::string, Match>;
+
 /// The file's tensors laid against the source's, by value. After each match the file goes on from
 /// the source's tensor, so that rounding does not accumulate and each stretch is judged by itself.
 struct Alignment {
-  std::unordered_map<std::string, Match> matches;
+  Matches matches;
   std::unordered_map<std::string, Sketch> sketches;  ///< of every tensor that was computed
   /// What each discrete step decided, given the source's tensors before it.
   std::map<std::string, Tensor> decisions;
@@ -52,6 +54,10 @@ bool normalizes(const Graph& graph);
 std::optional<Match> find_match(const TraceIndex& index, const Estimate& estimate,
                                 const Sketch& sketch, double strictness = 1);
 
+/// The line of the source that a node of `graph` came from.
+std::optional<Site> site_of(size_t node, const Graph& graph, const Topology& topology,
+                            const Matches& matches, const TraceIndex& index);
+
 /// A value of the trace with the type and shape of a tensor of the file.
 Tensor as_tensor_of_file(const Tensor& value, DType type, const Shape& shape);
 
@@ -74,7 +80,7 @@ class Aligned {
 
   /// The matches once the faults found are mended, which say what each wrong tensor should have
   /// been.
-  std::unordered_map<std::string, Match> twins;
+  Matches twins;
 
  private:
   Investigation& inquiry_;

@@ -3,6 +3,7 @@
 #include "diagnose/numerics/quantized/originals.h"
 #include "diagnose/numerics/quantized/ranking.h"
 #include "diagnose/numerics/replay.h"
+#include "diagnose/places.h"
 #include "diagnose/source/source_side.h"
 #include "diagnose/thresholds.h"
 #include "diagnose/unroll.h"
@@ -53,6 +54,15 @@ void keep_names_of_file(Place& place, const FloatTwin& twin) {
     if (name.find('#') == std::string::npos) add_once(names, name);
   }
   place.nodes = std::move(names);
+}
+
+/// The file's own tensors are too coarse to match the source's, but the twin's do.
+void add_line(Finding& finding, const FloatTwin& twin, const Walk& walk, const TraceIndex& index) {
+  const auto tensor = std::ranges::find(twin.tensors, finding.details.at("tensors").front(),
+                                        &QuantizedTensor::name);
+  const Graph& graph = twin.model.graph;
+  if (const auto site = site_of(tensor->node, graph, Topology(graph), walk.matches, index))
+    finding.place = at_site(finding.place, *site);
 }
 
 /// The file differs from the source even with nothing rounded, so the float causes apply to the
@@ -124,7 +134,9 @@ std::optional<std::vector<Finding>> judge_quantization(Investigation& inquiry, c
     for (const size_t node : twin.opaque)
       inquiry.note(
           fmt::format("the loss inside `{}` is not ranked", twin.model.graph.nodes[node].label()));
-    return std::vector{rank_tensors(inquiry, trial, twin, walk.losses)};
+    Finding ranked = rank_tensors(inquiry, trial, twin, walk.losses);
+    if (ranked.cause == Cause::quant_loss) add_line(ranked, twin, walk, index);
+    return std::vector{std::move(ranked)};
   } catch (const LimitExceeded&) {
     throw;
   } catch (const Error& error) {

@@ -84,6 +84,7 @@ Loss compare(const QuantizedTensor& tensor, const Tensor& x, const Tensor& held)
   Sums all;
   double clipped = 0;
   for_each_pair(x, held, [&](double exact, double rounded) {
+    loss.masked = loss.masked || (exact <= -kMaskMagnitude && loss.low <= -kMaskMagnitude);
     if (!counts(exact)) return;
     all.add(exact, rounded);
     clipped += range && (exact < loss.low - loss.step || exact > loss.high + loss.step) ? 1 : 0;
@@ -148,8 +149,8 @@ std::string reason_for(const QuantizedTensor& tensor, const Loss& loss) {
     return fmt::format("{}, but its values run from {}, so {} are clipped", range, values,
                        percent(loss.clipped));
   if (loss.used < kPart)
-    return fmt::format("{}, in steps of {}, but its values only run from {}", range,
-                       brief(loss.step), values);
+    return fmt::format("{}, in steps of {}, but {}its values only run from {}", range,
+                       brief(loss.step), loss.masked ? "apart from a mask " : "", values);
   if (loss.clipped >= kClippingMatters)
     return fmt::format("{}, so {} of its values are clipped", range, percent(loss.clipped));
   if (!loss.scale_setter.empty() || loss.error < kDamaged) return loss.scale_setter;

@@ -16,6 +16,7 @@ struct Loss {
   double high = 0;
   double least = 0;  ///< of the values
   double most = 0;
+  bool masked = false;  ///< the range reaches down to a mask among the values
   /// The share of the channels that lose half their size or more, along the worst axis.
   double lost_channels = 0;
   /// The channel that reaches far beyond the others, as a clause; empty if none does.

@@ -46,6 +46,9 @@ std::string help_for(const QuantizedTensor& tensor, const Loss& loss) {
     return (loss.step > 0 ? "quantize with per_channel=True, or "
                           : "use more bits or smaller blocks, or ") +
            exclusion;
+  if (loss.masked)
+    return "the mask set the range: add one that is only a little below the scores, or " +
+           exclusion;
   if (loss.used < kPart)
     return "an outlier in the calibration data set the range: drop it, calibrate with "
            "CalibrationMethod.Percentile, or " +

@@ -4,7 +4,6 @@
 
 #include "diagnose/jitter.h"
 #include "diagnose/numerics/elements.h"
-#include "diagnose/source/alignment.h"
 #include "diagnose/thresholds.h"
 #include "support/progress.h"
 
@@ -56,7 +55,9 @@ class Walker {
         differing.push_back(name);
     }
     walk_.agrees = differing.empty();
-    walk_.astray = topology_.ancestors(differing, matched_);
+    std::unordered_set<std::string> matched;
+    for (const auto& [name, match] : walk_.matches) matched.insert(name);
+    walk_.astray = topology_.ancestors(differing, matched);
     if (!guided.complete()) walk_.astray = {guided.failures.front().index};
     return std::move(walk_);
   }
@@ -87,11 +88,13 @@ class Walker {
       for (size_t run = 0; run < moment.noisy.size() && opaque; ++run)
         moment.noisy[run][i] =
             jittered(moment.noisy[run][i].tensor(), kOpaqueNoise, seed_for(moment.index, run));
-      if (node.is("Identity") && !walk_.clamps.contains(tensor_index(moment))) {
-        if (matched_.contains(node.inputs[0])) matched_.insert(name);
-      } else if (anchor(moment, i)) {
-        matched_.insert(name);
+      std::optional<Match> match;
+      if (!node.is("Identity") || walk_.clamps.contains(tensor_index(moment))) {
+        match = anchor(moment, i);
+      } else if (walk_.matches.contains(node.inputs[0])) {
+        match = walk_.matches.at(node.inputs[0]);
       }
+      if (match) walk_.matches[name] = std::move(*match);
     }
   }
 
@@ -100,15 +103,15 @@ class Walker {
     return found != tensor_at_.end() ? found->second : twin_.tensors.size();
   }
 
-  bool anchor(Moment& moment, size_t output) const {
+  std::optional<Match> anchor(Moment& moment, size_t output) const {
     const Estimate estimate = slackened(moment.estimate(output));
     const Tensor& exact = estimate.exact;
-    const std::optional<Match> match =
+    std::optional<Match> match =
         find_match(index_, estimate, sketch_of(exact), kUnroundedStrictness);
-    if (!match || !match->telling) return false;
+    if (!match || !match->telling) return std::nullopt;
     moment.replace(output, as_tensor_of_file(index_.value(match->values.front()).tensor,
                                              exact.type(), exact.shape()));
-    return true;
+    return match;
   }
 
   void visit_activation(Moment& moment, size_t index) {
@@ -164,7 +167,6 @@ class Walker {
   Program program_;
   Topology topology_;
   std::unordered_map<size_t, size_t> tensor_at_;
-  std::unordered_set<std::string> matched_;
   Walk walk_;
 };
 

@@ -3,7 +3,7 @@
 #include "diagnose/investigation.h"
 #include "diagnose/numerics/quantized/loss.h"
 #include "diagnose/numerics/quantized/twin.h"
-#include "diagnose/source/trace_index.h"
+#include "diagnose/source/alignment.h"
 
 namespace onnxwhy {
 
@@ -15,6 +15,7 @@ struct Walk {
   std::map<size_t, std::pair<double, double>> clamps;
   /// The twin's nodes between the last tensors that agree and an output that does not, in order.
   std::vector<size_t> astray;
+  Matches matches;  ///< of the twin's tensors
   bool agrees = false;
 };
 
