@@ -30,7 +30,7 @@ Verdict verdict_of(const Findings& findings) {
 bool counts_on_a_probe(const Finding& finding, const Trial& trial) {
   const std::optional<Stage> stage =
       finding.cause == Cause::unexplained ? finding.stage : stage_of(finding.cause);
-  if (stage == Stage::exporting)
+  if (stage == Stage::exporting || finding.cause == Cause::weights_differ)
     return finding.cause != Cause::unexplained || trial.source_fit.excess > kBeyondDoubt;
   return stage == Stage::runtime && finding.cause != Cause::unexplained &&
          (!trial.runtime.ok() || trial.shows_difference());

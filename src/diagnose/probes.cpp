@@ -1,5 +1,6 @@
 #include "diagnose/probes.h"
 
+#include <array>
 #include <charconv>
 
 #include "diagnose/screen.h"
@@ -15,6 +16,8 @@ namespace {
 /// A probe may be this many times the user's input; one of a few elements may grow to `kLongAxis`.
 constexpr int64_t kMostGrowth = 3;
 constexpr int64_t kLongAxis = 70;
+/// Just past the usual sizes of windows and cached tables, for a graph small enough to afford them.
+constexpr std::array<int64_t, 2> kFarSizes{257, 1025};
 /// An upper bound such as 1000000 means "no limit", and is not a size to try.
 constexpr int64_t kLargestBoundTried = 8192;
 /// Above this many elements in the graph's tensors, a probe is costly, and fewer sizes are tried.
@@ -140,6 +143,12 @@ std::vector<int64_t> Prober::sizes_to_try(const DynamicAxis& axis) const {
     if (size * kMostGrowth < kLongAxis &&
         elements_computed(base_) * kLongAxis < kCostlyGraph * size)
       sizes.insert(kLongAxis + 1);
+    for (const int64_t far : kFarSizes) {
+      // Attention grows with the square of the length.
+      if (size * kMostGrowth < far &&
+          elements_computed(base_) * far * far < kCostlyGraph * size * size)
+        sizes.insert(far);
+    }
   } else if (size > 2) {
     sizes.insert(2 * size);
   }

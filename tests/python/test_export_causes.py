@@ -70,6 +70,15 @@ def through_a_list(x):
     return x * torch.tensor(x.mean((0, 1)).tolist())  # here
 
 
+def larger_of_two(x):
+    return x * max(x.abs().mean(), x.mean() + 3)  # here
+
+
+def count_in_a_comprehension(x):
+    counts = (x.abs() < 4).all(2).sum(1).clamp(min=1).tolist()  # here
+    return torch.stack([x[row, :count].sum(0) for row, count in enumerate(counts)])
+
+
 def length_in_math(x):
     return x.sum(1) / math.sqrt(x.shape[1])  # here
 
@@ -142,6 +151,8 @@ FAULTS = {
     through_numpy: "baked-value",
     index_as_int: "baked-value",
     through_a_list: "baked-value",
+    larger_of_two: "baked-branch",
+    count_in_a_comprehension: "baked-value",
     loop_over_items: "baked-branch",
     mask_from_a_count: "baked-value",
     length_in_math: "baked-shape",
@@ -190,6 +201,35 @@ def test_frozen_values_are_found_in_a_file_of_fixed_sizes(function, cause, tmp_p
     model, x = Around(function).requires_grad_(False), torch.randn(2, 5, 6)
     report = check_exported(model, (x,), tmp_path, (9 * x,))
     assert only_finding(report, cause).line == marked_line(function)
+
+
+class Router(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.experts = nn.Parameter(torch.randn(6, 6))
+
+    def forward(self, x):
+        chosen = int(x.sum((0, 1)).argmax())  # here
+        return x * self.experts[chosen]
+
+
+@pytest.mark.parametrize("sign", [1, -1], ids=["on the example", "on another input"])
+def test_a_row_picked_by_a_frozen_value_is_no_other_weight(sign, tmp_path):
+    x = torch.randn(2, 5, 6)
+    report = check_exported(Router(), (x,), tmp_path, (sign * x,))
+    assert only_finding(report, "baked-value").line == marked_line(Router.forward)
+
+
+def damped_when_long(x):
+    if x.shape[1] > 200:  # here
+        x = x / 2
+    return x
+
+
+def test_a_threshold_far_above_the_example_is_reached(tmp_path):
+    model, inputs = Around(damped_when_long), (torch.randn(2, 5, 6),)
+    finding = only_finding(check_exported(model, inputs, tmp_path, dynamic=LENGTH), "baked-branch")
+    assert (finding.line, finding.probe) == (marked_line(damped_when_long), "length=201")
 
 
 def other_code_while_exporting(x):

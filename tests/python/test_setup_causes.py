@@ -43,6 +43,19 @@ def test_training_mode_does_not_hide_a_second_fault(tmp_path):
     )
 
 
+class Scores(nn.Linear):
+    def forward(self, x):
+        logits = super().forward(x)
+        return logits if self.training else logits.softmax(-1)  # here
+
+
+def test_a_step_that_training_mode_leaves_out(tmp_path):
+    model, inputs = Scores(6, 3).eval(), (torch.randn(2, 6),)
+    path = export(model, inputs, tmp_path / "model.onnx")
+    finding = only_finding(onnxwhy.check(path, inputs, model=model.train()), "train-mode")
+    assert finding.line == marked_line(Scores.forward)
+
+
 def dropout_that_ignores_the_mode(x):
     return functional.dropout(x, 0.5)  # here
 
@@ -140,6 +153,15 @@ def test_other_weights_are_named(name, tmp_path):
     owner = name.split(".")[0]
     assert finding.module == ("conv" if owner == "stats" else owner)
     assert ("stats folded in" if owner == "stats" else name) in finding.summary
+
+
+def test_other_weights_that_only_a_probe_reaches(tmp_path):
+    model, inputs = Layers().eval(), (torch.randint(1, 9, (1, 6)),)
+    path = export(model, inputs, tmp_path / "model.onnx")
+    model.embed.weight.data[0] = 0
+    finding = only_finding(onnxwhy.check(path, inputs, model=model), "weights-differ")
+    assert finding.module == "embed"
+    assert finding.probe.endswith("ending in zeros")
 
 
 def test_a_model_with_all_other_weights_is_one_finding(tmp_path):

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import inspect
 import linecache
+import re
 import sys
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import lru_cache
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
@@ -26,8 +28,12 @@ class Site(NamedTuple):
         return {**self._asdict(), "code": code}
 
 
+@lru_cache(maxsize=4096)
 def _function_name(code: CodeType) -> str:
-    return str(getattr(code, "co_qualname", code.co_name)).rpartition("<locals>.")[2]
+    """A comprehension goes by the function that holds it, as it does from Python 3.12 on."""
+    scopes = str(getattr(code, "co_qualname", code.co_name)).split(".<locals>.")
+    named = (re.sub(r"\.?<(listcomp|dictcomp|setcomp|genexpr)>", "", scope) for scope in scopes)
+    return next(filter(None, reversed(list(named))), code.co_name)
 
 
 def call_model(model: Any, args: list[Any], keywords: dict[str, Any]) -> Any:

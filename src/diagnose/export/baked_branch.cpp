@@ -1,6 +1,7 @@
 #include "diagnose/export/evidence.h"
 #include "diagnose/export/line_diff.h"
 #include "diagnose/thresholds.h"
+#include "support/lists.h"
 #include "support/text.h"
 
 namespace onnxwhy {
@@ -45,12 +46,18 @@ const Escape* test_of_data(const Evidence& evidence) {
     return last - escape.before_step <= kNearbySteps || same_module(last) ||
            std::ranges::any_of(evidence.divergence.steps, same_module);
   };
+  // Python's max() and min() test a tensor after it is made, and hand on the one that won.
+  const auto picks_it = [&](const Escape& escape) {
+    const int test = evidence.index.producer(escape.value);
+    return test >= 0 && evidence.step(test).inputs.size() > 1 &&
+           contains(evidence.step(test).inputs, evidence.divergence.value);
+  };
   const Escape* found = nullptr;
   for (const Escape& escape : evidence.index.trace().escapes) {
-    if (escape.kind == Escape::Kind::truth && evidence.index.depends_on_arguments(escape.value) &&
-        escape.before_step >= first && escape.before_step <= last && is_near(escape)) {
-      found = &escape;
-    }
+    if (escape.kind != Escape::Kind::truth || !evidence.index.depends_on_arguments(escape.value))
+      continue;
+    const bool among = escape.before_step >= first && escape.before_step <= last && is_near(escape);
+    if (among || (found == nullptr && picks_it(escape))) found = &escape;
   }
   return found;
 }
@@ -115,9 +122,10 @@ std::optional<Finding> baked_branch(const Evidence& evidence) {
                distance(agreeing->index.sketch(other.value), evidence.index.sketch(test->value)) !=
                    0;
       });
-  // An assertion tests the data too, but has only one side.
+  // An assertion tests the data too, but has only one side, so no other run takes the other.
   const Site& site = evidence.index.site(test->site);
-  const bool branches = (" " + site.code).find("if ") != std::string::npos || is_loop(site);
+  const bool branches =
+      agreeing != nullptr || is_loop(site) || (" " + site.code).find("if ") != std::string::npos;
   return other_side && branches ? std::optional(frozen_at(evidence, site, true)) : std::nullopt;
 }
 

@@ -96,6 +96,20 @@ std::vector<const WeightForm*> absent_from(const std::vector<FileConstant>& cons
   return absent;
 }
 
+/// `table[int(x.argmax())]`: the file holds the example's row of the right weights.
+bool picks_by_value(const Evidence& evidence) {
+  if (std::ranges::count(evidence.index.trace().escapes, Escape::Kind::value, &Escape::kind) == 0)
+    return false;
+  const auto picks_otherwise = [&](const Contrast* contrast) {
+    const std::optional<Frozen> frozen = contrast != nullptr && contrast->same_sizes
+                                             ? find_frozen(evidence, *contrast)
+                                             : std::nullopt;
+    return frozen && !evidence.index.depends_on_arguments(evidence.step(frozen->step).outputs[0]);
+  };
+  return picks_otherwise(evidence.contrasts.other_values()) ||
+         picks_otherwise(evidence.contrasts.agreeing());
+}
+
 Finding differing(const Evidence& evidence, const std::vector<const WeightForm*>& forms) {
   Finding finding = evidence.located(
       Cause::weights_differ, evidence.index.site(evidence.index.value(forms.front()->id).site));
@@ -114,7 +128,7 @@ std::optional<Finding> weights_differ(const Evidence& evidence) {
   const Divergence& divergence = evidence.divergence;
   if (!divergence.confirmed() || !divergence.failure.empty()) return std::nullopt;
   const std::vector<WeightForm> forms = weight_forms(evidence.index, evidence.divergence.steps);
-  if (forms.empty()) return std::nullopt;
+  if (forms.empty() || picks_by_value(evidence)) return std::nullopt;
   // The exporter computed it from the weights beforehand, as for weight normalization.
   if (evidence.inquiry.topology().is_constant(divergence.tensor) &&
       !evidence.index.depends_on_arguments(divergence.value) &&

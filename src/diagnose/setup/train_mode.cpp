@@ -30,8 +30,12 @@ SourceSettings training_only(const Investigation& inquiry, std::vector<std::stri
 Site where_mode_matters(Investigation& inquiry, const Trial& trial, const SourceSettings& live) {
   const TraceIndex training(trace_source(inquiry, trial.example.arguments, live));
   const TraceIndex calm(trace_source(inquiry, trial.example.arguments, training_only(inquiry, {})));
-  const int step = first_novel_step(training, calm);
-  return step < 0 ? Site() : training.site(training.trace().steps[step].site);
+  // Training may only leave steps out, such as a final softmax.
+  for (const auto& [run, other] : {std::pair(&training, &calm), std::pair(&calm, &training)}) {
+    const int step = first_novel_step(*run, *other);
+    if (step >= 0) return run->site(run->trace().steps[step].site);
+  }
+  return {};
 }
 
 /// Nothing where it takes the graph's inputs to tell.
