@@ -81,6 +81,13 @@ def test_a_constant_that_became_infinite(tmp_path):
     expect(check(path, inputs, model=model), "mismatch", "overflow", "penalty")
 
 
+def test_lost_factors_that_cancel_in_the_model(tmp_path):
+    model = Net(lambda net, x: net.body(x) * 1e-9 * 1e5 * 1e4, body=nn.Linear(6, 6))
+    inputs = (torch.randn(5, 6),)
+    path = to_half(export(model, inputs, tmp_path / "m.onnx"))
+    expect(check(path, inputs, model=model), "mismatch", "overflow", "/Mul_1")
+
+
 def test_a_large_weight_that_became_infinite(tmp_path):
     model = Net(lambda net, x: net.body(x).tanh().float(), body=nn.Linear(512, 512))
     model.body.weight.data[3, 0] = 1e6

@@ -40,6 +40,7 @@ struct Restoration {
   Fate fate = Fate::kept;
   double was = 0;  ///< an element with that fate
   double became = 0;
+  bool doubtful = false;  ///< the source has the stored number too
 };
 
 std::optional<Restoration> restore(const std::string& name, const Tensor& stored,
@@ -85,7 +86,10 @@ class ConstantSearch {
       if (std::ranges::find(all, one.name, &Restoration::name) == all.end()) all.push_back(one);
       if (one.fate != Fate::rounded && --runs > 0 && agrees({one})) return describe({one});
     }
-    if (!agrees(all)) return std::nullopt;
+    const auto drop_doubtful = [&] {
+      return std::erase_if(all, [](const Restoration& one) { return one.doubtful; }) > 0;
+    };
+    if (!agrees(all) && !(drop_doubtful() && agrees(all))) return std::nullopt;
     std::ranges::stable_sort(all, std::greater<>(), &Restoration::fate);
     return describe(picked(all, minimal_subset(all.size(), [&](const Indices& some) {
                              return --runs > 0 && agrees(picked(all, some));
@@ -108,7 +112,9 @@ class ConstantSearch {
   /// The source's Python numbers, those of the latest steps before the divergence first.
   std::vector<double> scalars() const {
     const std::vector<TraceStep>& steps = index_.trace().steps;
-    const int last = divergence_.confirmed() ? index_.producer(divergence_.value) : -1;
+    // Steps that cancel out, as scaling down and up does, give a value that was there before them.
+    const bool placed = divergence_.confirmed() && !divergence_.in_both;
+    const int last = placed ? index_.producer(divergence_.value) : -1;
     std::vector<double> numbers;
     for (int step = last >= 0 ? last : static_cast<int>(steps.size()) - 1; step >= 0; --step) {
       for (const double number : numbers_in(steps[step].arguments)) add_once(numbers, number);
@@ -151,7 +157,10 @@ class ConstantSearch {
         const std::optional<Tensor> tensor = seen.insert(name).second ? stored(name) : std::nullopt;
         if (!tensor || !is_half(tensor->type())) continue;
         for (const Tensor& original : originals_for(*tensor, numbers)) {
-          if (auto restored = restore(name, *tensor, original)) found.push_back(*restored);
+          std::optional<Restoration> restored = restore(name, *tensor, original);
+          if (!restored) continue;
+          restored->doubtful = tensor->size() == 1 && contains(numbers, tensor->real());
+          found.push_back(*restored);
         }
       }
     }
