@@ -27,22 +27,23 @@ endif()
 add_layer(support PUBLIC fmt::fmt PRIVATE TBB::tbb)
 add_layer(tensor HOT PUBLIC support PRIVATE libzip::zip nlohmann_json::nlohmann_json)
 add_layer(report PUBLIC tensor PRIVATE nlohmann_json::nlohmann_json)
-add_layer(graph PUBLIC tensor PRIVATE ONNX::onnx protobuf::libprotobuf)
-add_layer(reference HOT PUBLIC graph PRIVATE OpenBLAS::OpenBLAS hwy::hwy re2::re2)
+add_layer(graph PUBLIC tensor PRIVATE ONNX::onnx protobuf::libprotobuf
+          PRECOMPILE <onnx/onnx_pb.h>)
+add_layer(reference HOT PUBLIC graph PRIVATE OpenBLAS::OpenBLAS hwy::hwy re2::re2
+          PRECOMPILE <reference/kernel.h>)
 # Without this GCC keeps a branch for each element of an activation such as LeakyRelu.
-set_source_files_properties(src/reference/ops/activations.cpp PROPERTIES COMPILE_OPTIONS
-                            -fno-trapping-math)
+compile_with(-fno-trapping-math src/reference/ops/activations.cpp)
 add_layer(witness PUBLIC reference PRIVATE nlohmann_json::nlohmann_json libzip::zip
-          onnxruntime_headers ${CMAKE_DL_LIBS})
-add_layer(diagnose PUBLIC witness report)
-set_source_files_properties(src/diagnose/fit.cpp src/diagnose/jitter.cpp PROPERTIES COMPILE_OPTIONS
-                            "${HOT_OPTIONS}")
-add_layer(repair PUBLIC diagnose)
+          onnxruntime_headers ${CMAKE_DL_LIBS} PRECOMPILE <filesystem> <graph/graph.h>)
+add_layer(diagnose PUBLIC witness report PRECOMPILE <diagnose/investigation.h>)
+compile_with("${HOT_OPTIONS}" src/diagnose/fit.cpp src/diagnose/jitter.cpp)
+add_layer(repair PUBLIC diagnose PRECOMPILE <diagnose/investigation.h>)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(onnxwhy ${cli_sources})
 target_link_libraries(onnxwhy PRIVATE repair CLI11::CLI11 nlohmann_json::nlohmann_json)
-set_source_files_properties(src/cli/command.cpp PROPERTIES COMPILE_OPTIONS -O0)
+precompile(onnxwhy <diagnose/investigation.h>)
+compile_with(-O0 src/cli/command.cpp)
 
 include(cmake/install.cmake)
 

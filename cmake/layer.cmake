@@ -4,9 +4,28 @@ add_compile_definitions(ONNXWHY_VERSION="${PROJECT_VERSION}")
 set(HOT_OPTIONS $<$<CONFIG:Release>:-O2> $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>
     -fno-math-errno -fopenmp-simd)
 
+set(COMMON_HEADERS
+    <algorithm> <array> <cmath> <functional> <map> <memory> <numeric> <optional> <set> <span>
+    <string> <unordered_map> <unordered_set> <variant> <vector> <fmt/format.h>)
+
+# Parsing the same headers for each file would take a third of the build. ARGN are further ones that
+# most of the target's files include. The sanitized build shares one header among its targets.
+function(precompile target)
+  if(NOT ONNXWHY_SANITIZE)
+    target_precompile_headers(${target} PRIVATE ${COMMON_HEADERS} ${ARGN})
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fpch-preprocess>)
+  endif()
+endfunction()
+
+# A precompiled header serves only the flags that it was made with.
+function(compile_with options)
+  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS "${options}"
+                              SKIP_PRECOMPILE_HEADERS ON)
+endfunction()
+
 # One static library of every source under src/<name>. HOT marks a layer with inner loops.
 function(add_layer name)
-  cmake_parse_arguments(LAYER "HOT" "" "PUBLIC;PRIVATE" ${ARGN})
+  cmake_parse_arguments(LAYER "HOT" "" "PUBLIC;PRIVATE;PRECOMPILE" ${ARGN})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.cpp)
   if(NOT sources)
     add_library(${name} INTERFACE)
@@ -16,6 +35,7 @@ function(add_layer name)
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC src)
   target_link_libraries(${name} PUBLIC ${LAYER_PUBLIC} PRIVATE ${LAYER_PRIVATE})
+  precompile(${name} ${LAYER_PRECOMPILE})
   if(LAYER_HOT)
     target_compile_options(${name} PRIVATE ${HOT_OPTIONS})
   endif()

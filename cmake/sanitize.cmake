@@ -20,9 +20,6 @@ set(COVERAGE_OPTIONS -fsanitize-coverage=inline-8bit-counters,pc-table,trace-cmp
 # Linked into every executable.
 add_library(sanitizer_options OBJECT tests/fuzz/sanitizer_options.cpp)
 target_link_libraries(sanitizer_options PRIVATE fmt::fmt)
-set(COMMON_HEADERS
-    <algorithm> <array> <cmath> <functional> <map> <memory> <numeric> <optional> <set> <span>
-    <string> <unordered_map> <unordered_set> <variant> <vector> <fmt/format.h>)
 target_precompile_headers(sanitizer_options PRIVATE ${COMMON_HEADERS})
 
 # Runs once every target exists.

@@ -39,6 +39,7 @@ def includes_of(path: Path) -> list[str]:
 class Linter:
     def __init__(self, build: Path) -> None:
         database = json.loads((build / "compile_commands.json").read_text())
+        database = [entry for entry in database if "cmake_pch" not in entry["file"]]
         commands = [shlex.split(entry["command"]) for entry in database]
         self.sources = sorted({Path(entry["file"]) for entry in database})
         self.tools = lint_prefix() / "bin"

@@ -41,7 +41,7 @@ def cmake_definitions(prefix: Path) -> dict[str, str]:
         f"cache_dir={os.environ.get('CCACHE_DIR') or cache_folder() / 'ccache'}",
         f"base_dir={ROOT}",
         "hash_dir=false",
-        "sloppiness=include_file_mtime,include_file_ctime",
+        "sloppiness=include_file_mtime,include_file_ctime,pch_defines,time_macros",
     ]
     return {
         "CMAKE_C_COMPILER": f"{compiler}-gcc",
@@ -76,7 +76,7 @@ def sanitized_definitions(prefix: Path) -> dict[str, str]:
         "CMAKE_CXX_COMPILER": str(max(tools.glob("clang++-[0-9]*"))),
         "CMAKE_C_FLAGS": flags,
         "CMAKE_CXX_FLAGS": flags,
-        "CMAKE_CXX_COMPILER_LAUNCHER": "",  # ccache cannot be trusted with precompiled headers
+        "CMAKE_CXX_COMPILER_LAUNCHER": "",  # ccache mishandles clang's precompiled headers
         "CMAKE_AR": definitions["CMAKE_C_COMPILER"].removesuffix("gcc") + "ar",
         "CMAKE_RANLIB": definitions["CMAKE_C_COMPILER"].removesuffix("gcc") + "ranlib",
         "CMAKE_EXE_LINKER_FLAGS": shlex.join(
