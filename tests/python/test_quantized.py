@@ -141,6 +141,17 @@ def test_one_large_channel_sets_the_scale_of_a_weight(tmp_path):
     assert finding.module == "depth"
 
 
+def test_an_outlier_does_not_hide_the_relu_that_the_quantizer_dropped(tmp_path):
+    model = Net(
+        lambda net, x: net.head(net.body(x).relu()), body=nn.Linear(8, 16), head=nn.Linear(16, 4)
+    )
+    model.body.bias.data[3] = 900
+    model.head.weight.data[:, 3] = 0
+    inputs = (torch.randn(12, 8),)
+    path = quantize(export(model, inputs, tmp_path / "m.onnx"), [inputs])
+    expect(check(path, inputs, model=model), "mismatch", "quant-loss", "/body/Gemm")
+
+
 def test_small_outputs_are_lost_beside_large_ones(tmp_path):
     model = Net(
         lambda net, x: net.head(x).sigmoid() * net.sizes,

@@ -141,6 +141,7 @@ class Ranking {
                                   ruined_.at(i) >= loss.lost_channels / 2 &&
                                   ruined_.at(i) > kRuinBeyondNoise * group.error;
     return (is_miswired(tensors_[i]) && group.share >= kMinorShare) || output_part_lost ||
+           (!loss.scale_setter.empty() && group.error >= kRuined) ||
            (is_spoiled(group) && group.error >= kSpoilageMatters) ||
            (loss.error >= kRuined && group.error >= kRuinMatters) ||
            ((loss.error >= kDamaged || part_lost) && group.error >= kDamageMatters);
@@ -209,7 +210,9 @@ class Ranking {
             in_part ? "destroys part of" : (loss.error >= kRuined ? "destroys" : "damages"),
             tensor.name, reason.empty() ? "" : ": " + reason),
         .label = in_part ? fmt::format("{} of its channels are lost", percent(loss.lost_channels))
-                         : fmt::format("its error is {} of its spread", percent(loss.error)),
+                 : loss.error < kDamaged && !loss.scale_setter.empty()
+                     ? "its steps are too coarse for the other channels"
+                     : fmt::format("its error is {} of its spread", percent(loss.error)),
         .confirmed =
             fmt::format("quantizing this tensor alone {}; quantizing all but {} {}",
                         harm(groups_.front().error, ruined_.at(first)), quoted_list(names, 3),

@@ -119,7 +119,9 @@ class Walker {
     const std::string& input = moment.step.node->inputs[0];
     const auto producer = topology_.producer(input);
     // An input of the graph is the source's own tensor.
-    if (const auto bounds = producer ? dropped_clamp(tensor, moment.estimate(0)) : std::nullopt) {
+    const bool anchored = walk_.matches.contains(input);
+    if (const auto bounds =
+            producer ? dropped_clamp(tensor, moment.estimate(0), anchored) : std::nullopt) {
       walk_.clamps[index] = *bounds;
       moment.results[0] = clamped(moment.results[0].tensor(), *bounds);
       for (Values& run : moment.noisy) run[0] = clamped(run[0].tensor(), *bounds);
@@ -129,8 +131,10 @@ class Walker {
                                           producer ? &twin_.model.graph.nodes[*producer] : nullptr);
   }
 
-  /// The bounds of a tensor of the source that is `x` clamped where the range ends.
-  std::optional<Bounds> dropped_clamp(const QuantizedTensor& tensor, const Estimate& x) const {
+  /// The bounds of a tensor of the source that is `x` clamped where the range ends. An `anchored`
+  /// one has the source's own values and needs no slack, in which an outlier would hide the clamp.
+  std::optional<Bounds> dropped_clamp(const QuantizedTensor& tensor, const Estimate& x,
+                                      bool anchored) const {
     const std::optional<Bounds> range = range_of(tensor);
     if (!range || x.exact.size() == 0) return std::nullopt;
     const Sketch own = sketch_of(x.exact);
@@ -155,7 +159,8 @@ class Walker {
       const Tensor theirs = index_.value(id).tensor.reshaped(own.shape);
       Estimate bounded{.exact = clamped(x.exact, bounds)};
       for (const Tensor& sample : x.samples) bounded.samples.push_back(clamped(sample, bounds));
-      if (fit(slackened(bounded), theirs).ok() && !fit(slackened(x), theirs).ok()) return bounds;
+      if (fit(slackened(bounded), theirs).ok() && !fit(anchored ? x : slackened(x), theirs).ok())
+        return bounds;
     }
     return std::nullopt;
   }
