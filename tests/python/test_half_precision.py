@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 from cli import save_graph
+from exporting import marked_line
 from number_cases import Net, check, expect, export, numpy_runtime, part_of, table_of, to_half
 from torch import nn
 
@@ -62,6 +63,17 @@ def test_an_epsilon_that_the_converter_raised(tmp_path):
         "/Add",
     )
     assert float(finding.details.original[0]) == pytest.approx(1e-12)
+
+
+def test_a_lost_constant_has_the_line_that_holds_it(tmp_path):
+    def forward(net, x):
+        power = net.body(x).relu()
+        return power.clamp(min=1e-10).log10()  # here
+
+    model, inputs = Net(forward, body=nn.Linear(6, 6)), (torch.randn(5, 6),)
+    path = to_half(export(model, inputs, tmp_path / "m.onnx"))
+    finding = expect(check(path, inputs, model=model), "mismatch", "underflow")
+    assert finding.line == marked_line(forward)
 
 
 def test_an_epsilon_that_became_zero_is_noticed_without_the_model(tmp_path):

@@ -186,6 +186,19 @@ class ConstantSearch {
     return found->ok();
   }
 
+  /// The one line that hands a step this number, if there is only one.
+  const Site* line_with(double number) const {
+    const Site* found = nullptr;
+    for (const TraceStep& step : index_.trace().steps) {
+      if (!contains(numbers_in(step.arguments), number)) continue;
+      const Site& site = index_.site(step.site);
+      if (found != nullptr && (found->line != site.line || found->module != site.module))
+        return nullptr;
+      found = &site;
+    }
+    return found;
+  }
+
   Place place_of(const std::vector<Restoration>& restored) const {
     const Topology& topology = inquiry_.topology();
     const std::string& name = restored.front().name;
@@ -198,7 +211,9 @@ class ConstantSearch {
     if (!divergence_.nodes.empty()) nodes.push_back(divergence_.nodes.back());
     Place place = place_of_nodes(inquiry_.graph(), nodes);
     if (!topology.producer(name)) place.nodes.push_back(name);
-    return place;
+    const Site* site =
+        restored.front().original.size() == 1 ? line_with(restored.front().was) : nullptr;
+    return site != nullptr ? at_site(place, *site) : place;
   }
 
   Finding describe(const std::vector<Restoration>& restored) const {
