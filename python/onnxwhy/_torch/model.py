@@ -17,6 +17,7 @@ from .._example import Signature
 from .._loading import blaming, load_object
 from .._values import is_tensor
 from .generators import seeded
+from .holders import join
 
 
 class Model:
@@ -34,7 +35,7 @@ class Model:
         if not callable(model):
             raise Error(f"expected a module or a function as the model, not a {_kind(model)}")
         self.call: Any = model
-        self.roots = _modules_behind(model)
+        self.roots = _with_unregistered(_modules_behind(model))
         if any(map(nn.parameter.is_lazy, self.weights())):  # a run would change it for good
             raise Error("the model has lazy modules with no weights yet: call it once first")
         self.forward = _forward_of(model)
@@ -127,6 +128,25 @@ def _modules_behind(model: Any) -> dict[str, nn.Module]:
         reached.update({**variables.globals, **variables.nonlocals})
     modules = {name: value for name, value in reached.items() if isinstance(value, nn.Module)}
     return {"": modules.popitem()[1]} if len(modules) == 1 else modules
+
+
+def _with_unregistered(roots: dict[str, nn.Module]) -> dict[str, nn.Module]:
+    """Adds the modules kept in a plain list or dict, which model.eval() does not reach."""
+    named = [pair for prefix, root in roots.items() for pair in root.named_modules(prefix=prefix)]
+    known = {id(module) for _, module in named}
+    found = dict(roots)
+    for name, module in named:  # grows as it goes
+        for key, held in vars(module).items():
+            if key.startswith("_") or not isinstance(held, (list, tuple, dict)):
+                continue
+            for place, item in held.items() if isinstance(held, dict) else enumerate(held):
+                # One that holds known modules is a reference to a parent.
+                if isinstance(item, nn.Module) and known.isdisjoint(map(id, item.modules())):
+                    prefix = join(join(name, key), place)
+                    found[prefix] = item
+                    named.extend(item.named_modules(prefix=prefix))
+                    known.update(map(id, item.modules()))
+    return found
 
 
 def _forward_of(model: Any) -> Any:

@@ -152,7 +152,9 @@ std::optional<Finding> source_in_train_mode(Investigation& inquiry, Trial& trial
               : fmt::format(
                     "eval mode moves {}'s outputs by {}; what is left of the difference follows",
                     source, brief(outputs_moved(trial.source->outputs, retry.source->outputs))),
-      .help = "call model.eval() before you compare",
+      .help = whole ? "call model.eval() before you compare"
+                    : "call model.eval() before you compare, and eval() on any module that is kept "
+                      "in a plain list or dict",
       .details = {{"side", {"source"}}, {"modules", affected}}};
   if (!affected.empty()) finding.notes.push_back("in training mode: " + quoted_list(affected));
   if (retry.source_fit.ok() && trial.runtime_fit.ok())
