@@ -259,6 +259,12 @@ std::vector<Variation> other_values(const std::vector<Argument>& arguments, uint
       vary(
           name + " padded at the start", Kind::mask,
           [](const Tensor& mask) { return padded(mask, true); }, i);
+    // Lengths and counts: drawing from the same few numbers leaves their largest as it was.
+    const auto lowered = [](const Tensor& tensor) {
+      return with_values(tensor, [](double x, int64_t) { return x > 1 ? x - 1 : x; });
+    };
+    if (arguments[i].tensor.rank() == 1 && arguments[i].tensor.size() > 1)
+      vary(name + " lowered by one", Kind::index, lowered, i);
     vary(name + " repeated", Kind::index, repeated, i);
     vary(name + " ending in zeros", Kind::index, zero_ended, i);
   }

@@ -140,7 +140,13 @@ def truncated_division(x):
     return (whole // 3).float()  # here
 
 
+def length_in_a_tensor(x):
+    sizes = torch.tensor([x.shape[1], x.shape[2]], dtype=torch.float32)  # here
+    return x[..., :2].sin() * sizes
+
+
 FAULTS = {
+    length_in_a_tensor: "baked-shape",
     extra_step_when_large: "baked-branch",
     step_skipped_when_large: "baked-branch",
     choice_on_one_line: "baked-branch",
@@ -218,6 +224,89 @@ def test_a_row_picked_by_a_frozen_value_is_no_other_weight(sign, tmp_path):
     x = torch.randn(2, 5, 6)
     report = check_exported(Router(), (x,), tmp_path, (sign * x,))
     assert only_finding(report, "baked-value").line == marked_line(Router.forward)
+
+
+class Experts(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.experts = nn.ModuleList(nn.Linear(6, 6) for _ in range(2))
+
+    def forward(self, x):
+        chosen = int(x.sum() > 0)  # here
+        return self.experts[chosen](x)
+
+
+@pytest.mark.parametrize("sign", [1, -1], ids=["on the example", "on another input"])
+def test_a_layer_picked_by_a_frozen_value_is_no_other_weight(sign, tmp_path):
+    x = torch.randn(2, 6)
+    report = check_exported(Experts(), (x,), tmp_path, (sign * x,))
+    assert only_finding(report, "baked-value").line == marked_line(Experts.forward)
+
+
+class EarlyExit(Experts):
+    def forward(self, x):
+        for layer in self.experts:
+            x = layer(x)
+            if x.abs().max() > 4:  # here
+                break
+        return x
+
+
+def test_layers_that_an_early_exit_skips(tmp_path):
+    report = check_exported(EarlyExit(), (torch.randn(2, 6),), tmp_path)
+    assert only_finding(report, "baked-branch").line == marked_line(EarlyExit.forward)
+
+
+class Detections(nn.Module):
+    def forward(self, x):
+        kept = x[x[:, 0] > 2]
+        if kept.numel() == 0:  # here
+            return x.sum(0) * 0
+        return kept.sum(0)
+
+
+def test_a_branch_whose_steps_change_nothing_on_one_row(tmp_path):
+    x = torch.rand(5, 4)
+    given = x.clone()
+    given[3, 0] = 5
+    report = check_exported(Detections(), (x,), tmp_path, (given,))
+    assert only_finding(report, "baked-branch").line == marked_line(Detections.forward)
+
+
+def up_to_the_longest(x, lengths):
+    longest = int(lengths.max())  # here
+    return x * (torch.arange(8) < longest)[:, None]
+
+
+def test_a_frozen_largest_length_is_reached(tmp_path):
+    inputs = torch.randn(6, 8, 6), torch.tensor([5, 5, 3, 5, 4, 5])
+    report = check_exported(Around(up_to_the_longest), inputs, tmp_path)
+    assert only_finding(report, "baked-value").line == marked_line(up_to_the_longest)
+
+
+def test_a_formula_that_fails_at_size_one_is_no_frozen_size(tmp_path):
+    model = Around(lambda x: x + torch.linspace(-1, 1, x.size(1))[:, None])
+    report = check_exported(model, (torch.randn(2, 5, 6),), tmp_path, dynamic=LENGTH)
+    assert only_finding(report, "op-semantics").probe == "length=1"
+
+
+def guarded_logarithm(x):
+    x = x.relu() + 1e-10  # here
+    return x.log() / 20
+
+
+def test_an_epsilon_that_the_file_leaves_out(tmp_path):
+    model, inputs = Around(guarded_logarithm).eval(), (torch.randn(5, 6),)
+    path = export(model, inputs, tmp_path / "model.onnx")
+    assert onnxwhy.check(path, inputs, model=model).verdict == "match"
+    file = onnx.load(path)
+    nodes = {node.op_type: node for node in file.graph.node}
+    nodes["Log"].input[0] = nodes["Relu"].output[0]
+    file.graph.node.remove(nodes["Add"])
+    onnx.save(file, path)
+    finding = only_finding(onnxwhy.check(path, inputs, model=model), "op-semantics")
+    assert finding.line == marked_line(guarded_logarithm)
+    assert "leaves out the addition of 1e-10" in finding.summary
 
 
 def damped_when_long(x):

@@ -181,6 +181,13 @@ def test_a_decision_on_a_value_within_rounding_of_its_threshold(tmp_path, decide
     )
 
 
+def test_the_sign_of_a_sum_that_cancels_is_no_export_fault(tmp_path):
+    model = Net(lambda net, x: ((x - x.mean(1, keepdim=True)).sum(1) > 0).float())
+    inputs = (torch.randn(32, 48),)
+    path = export(model, inputs, tmp_path / "m.onnx")
+    expect(check(path, inputs, model=model), "rounding", "tie-flip", "/Greater")
+
+
 def test_a_tie_inside_an_operator_of_pytorch(tmp_path):
     model = Net(lambda net, x: torch.remainder(x, 0.1) * 2)
     inputs = (torch.arange(1, 200) * 0.1,)

@@ -24,6 +24,26 @@ def test_a_model_in_training_mode(live, module, tmp_path):
     assert only_finding(onnxwhy.check(path, inputs, model=model), "train-mode").module == module
 
 
+class Unregistered(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.parts = [network()[0].requires_grad_(False)]
+
+    def forward(self, x):
+        return self.parts[0](x).tanh()
+
+
+def test_a_module_in_a_plain_list_stays_in_training_mode(tmp_path):
+    model, inputs = Unregistered().eval(), network()[1]
+    model.parts[0].eval()
+    path = export(model, inputs, tmp_path / "model.onnx")
+    model.parts[0].train()
+    finding = only_finding(onnxwhy.check(path, inputs, model=model), "train-mode")
+    assert finding.module == "parts.0.1"
+    assert "plain list" in finding.help
+    assert model.parts[0][1].training
+
+
 @pytest.mark.parametrize("with_model", [True, False])
 def test_a_file_exported_in_training_mode(with_model, tmp_path):
     model, inputs = network()
@@ -171,6 +191,45 @@ def test_a_model_with_all_other_weights_is_one_finding(tmp_path):
         only_finding(onnxwhy.check(path, inputs, model=Layers().eval()), "weights-differ").module
         == "embed"
     )
+
+
+@pytest.mark.parametrize("name", ["weight", "bias"])
+def test_a_group_norm_that_was_exported_before_it_was_trained(name, tmp_path):
+    model = nn.Sequential(nn.Conv1d(2, 4, 1), nn.GroupNorm(2, 4), nn.Conv1d(4, 2, 1)).eval()
+    inputs = (torch.randn(1, 2, 9),)
+    path = export(model, inputs, tmp_path / "model.onnx")
+    getattr(model[1], name).data.uniform_(0.5, 1.5)
+    finding = only_finding(onnxwhy.check(path, inputs, model=model), "weights-differ")
+    assert finding.summary.endswith(f"`1.{name}`")
+
+
+class Shuffled(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.embed, self.head = nn.Embedding(9, 6), nn.Linear(6, 9, bias=False)
+        self.head.weight = self.embed.weight
+        self.order = nn.Buffer(torch.tensor([3, 1, 4, 0, 5, 2]), persistent=False)
+
+    def forward(self, ids):
+        return self.head(self.embed(ids)[..., self.order].tanh())
+
+
+def test_another_buffer_of_indices_is_named(tmp_path):
+    model, inputs = Shuffled().eval(), (torch.randint(9, (1, 5)),)
+    path = export(model, inputs, tmp_path / "model.onnx")
+    model.order = model.order.flip(0)
+    assert (
+        "`order`"
+        in only_finding(onnxwhy.check(path, inputs, model=model), "weights-differ").summary
+    )
+
+
+def test_a_weight_that_the_file_does_not_tie_is_placed_at_its_second_use(tmp_path):
+    model, inputs = Shuffled().eval(), (torch.randint(9, (1, 5)),)
+    model.head.weight = nn.Parameter(torch.randn(9, 6))
+    path = export(model, inputs, tmp_path / "model.onnx")
+    model.head.weight = model.embed.weight
+    assert only_finding(onnxwhy.check(path, inputs, model=model), "weights-differ").module == "head"
 
 
 class Pair(nn.Module):

@@ -19,13 +19,27 @@ int64_t times_run(const TraceIndex& run, const Site& site) {
   });
 }
 
+/// A sum over one row is that row, so the search may stop at the step before the fork.
+bool hands_it_on(const Evidence& evidence, const Fork& fork) {
+  const int value = evidence.divergence.value;
+  const Sketch& wrong = evidence.index.sketch(value);
+  for (int number = fork.first_step; number < fork.end_step; ++number) {
+    const TraceStep& step = evidence.step(number);
+    if (!contains(step.inputs, value) || step.kind == TraceStep::Kind::view) continue;
+    const Sketch& result = evidence.index.sketch(step.outputs.front());
+    if (result.size == wrong.size && distance(result, wrong) == 0) return true;
+  }
+  return false;
+}
+
 /// The fork whose steps made the wrong tensor, or whose skipped steps should have.
 std::optional<Fork> fork_behind(const Evidence& evidence, const Contrast& contrast) {
   const auto [first, last] = evidence.window();
   std::optional<Fork> skipped;
   for (const Fork& fork : find_forks(evidence.index.trace(), contrast.index.trace())) {
     const auto inside = [&](int step) { return step >= fork.first_step && step < fork.end_step; };
-    if (std::ranges::any_of(evidence.divergence.steps, inside)) return fork;
+    if (std::ranges::any_of(evidence.divergence.steps, inside) || hands_it_on(evidence, fork))
+      return fork;
     if (fork.other_steps > 0 && fork.first_step >= first && fork.first_step <= last) skipped = fork;
     // A file unrolled for another count fails where it takes the tensor apart, before any step.
     if (!skipped && !evidence.divergence.failure.empty() && is_loop(evidence.index.site(fork.site)))

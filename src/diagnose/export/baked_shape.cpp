@@ -26,14 +26,17 @@ bool mentions(const std::string& code, std::string_view word) {
   return false;
 }
 
+bool has_a_size(const std::string& code) {
+  return std::ranges::any_of(std::array{"shape", "size(", "len(", "numel("},
+                             [&](const char* word) { return mentions(code, word); });
+}
+
 /// `a if x.shape[1] > 16 else b`: both sides are on one line, so the lines that ran do not differ.
 bool chooses_by_size(const Site& site) {
   const size_t begin = site.code.find(" if ");
   const size_t end = site.code.find(" else ", begin);
   if (end == std::string::npos) return false;
-  const std::string condition = site.code.substr(begin, end - begin);
-  return std::ranges::any_of(std::array{"shape", "size(", "len(", "numel("},
-                             [&](const char* word) { return mentions(condition, word); });
+  return has_a_size(site.code.substr(begin, end - begin));
 }
 
 /// Both exporters follow `x.shape[0]`. They lose it where it is made a plain number, or tested.
@@ -45,8 +48,9 @@ const Site& where_it_left(const Evidence& evidence, int step) {
     if (event.before_step > step) break;
     const Site& site = index.site(event.site);
     const auto converts = [&](std::string_view call) { return mentions(site.code, call); };
-    if (site.module == user.module && (converts("int(") || converts("float(") || converts("len(") ||
-                                       converts("math.") || chooses_by_size(site)))
+    if (site.module == user.module &&
+        (converts("int(") || converts("float(") || converts("len(") || converts("math.") ||
+         (converts("tensor(") && has_a_size(site.code)) || chooses_by_size(site)))
       found = &site;
   }
   return *found;
@@ -70,6 +74,10 @@ std::optional<Finding> baked_shape(const Evidence& evidence) {
     const bool followed = reads_sizes(evidence);
     if (contrast->agrees ? followed && !arithmetic : followed || !arithmetic) return std::nullopt;
     if (step.op.find("upsample") != std::string::npos) return std::nullopt;
+    // A formula that follows the size and divides by zero at one, as linspace's step does.
+    if (followed && divergence.actual.defined() &&
+        summarize(divergence.actual).finite < summarize(divergence.expected).finite)
+      return std::nullopt;
   }
   // An operator's own sizes, such as an adaptive pool's window, can be frozen with no argument
   // showing it.

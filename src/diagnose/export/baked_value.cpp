@@ -38,7 +38,7 @@ const Escape* changed_escape(const Evidence& evidence, const Contrast& agreeing)
   for (const Escape& escape : evidence.index.trace().escapes) {
     const Site& site = evidence.index.site(escape.site);
     if (escape.kind == Escape::Kind::value && !escape.how.starts_with("as a number") &&
-        site.module == wrong.module && site.function == wrong.function &&
+        wrong.module.starts_with(site.module) && site.function == wrong.function &&
         evidence.index.depends_on_arguments(escape.value) &&
         std::ranges::any_of(agreeing.index.trace().escapes, [&](const Escape& other) {
           return other.how == escape.how && agreeing.index.site(other.site).line == site.line &&

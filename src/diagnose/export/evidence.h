@@ -38,6 +38,7 @@ std::optional<Finding> lost_write(const Evidence& evidence);
 std::optional<Finding> weights_differ(const Evidence& evidence);
 std::optional<Finding> baked_value(const Evidence& evidence);
 std::optional<Finding> baked_shape(const Evidence& evidence);
+std::optional<Finding> dropped_addend(const Evidence& evidence);
 std::optional<Finding> op_semantics(const Evidence& evidence);
 
 /// Something that the source computed outside the graph, and that another input changes.
@@ -48,5 +49,8 @@ struct Frozen {
   std::string there;
 };
 std::optional<Frozen> find_frozen(const Evidence& evidence, const Contrast& contrast);
+
+/// Whether a Python value chose the weights that the wrong steps read.
+bool weights_picked_by_value(const Evidence& evidence);
 
 }  // namespace onnxwhy

@@ -21,8 +21,8 @@ bool holds(const Tensor& constant, const WeightForm& form) {
   return fit(stored, form.tensor.reshaped(constant.shape())).ok();
 }
 
-/// The floating constants that the suspect nodes take in.
-std::vector<FileConstant> constants_read(const Evidence& evidence) {
+/// The constants that the suspect nodes take in: the floating ones, or the others.
+std::vector<FileConstant> constants_read(const Evidence& evidence, bool floating) {
   const Investigation& inquiry = evidence.inquiry;
   std::vector<FileConstant> constants;
   for (const size_t index : evidence.divergence.nodes) {
@@ -33,7 +33,8 @@ std::vector<FileConstant> constants_read(const Evidence& evidence) {
           std::ranges::count(constants, name, &FileConstant::name) > 0)
         continue;
       const Tensor tensor = evidence.bench.compute(name).exact;
-      if (is_float(tensor.type())) constants.push_back({name, tensor});
+      if (tensor.defined() && is_float(tensor.type()) == floating)
+        constants.push_back({name, tensor});
     }
   }
   return constants;
@@ -96,23 +97,9 @@ std::vector<const WeightForm*> absent_from(const std::vector<FileConstant>& cons
   return absent;
 }
 
-/// `table[int(x.argmax())]`: the file holds the example's row of the right weights.
-bool picks_by_value(const Evidence& evidence) {
-  if (std::ranges::count(evidence.index.trace().escapes, Escape::Kind::value, &Escape::kind) == 0)
-    return false;
-  const auto picks_otherwise = [&](const Contrast* contrast) {
-    const std::optional<Frozen> frozen = contrast != nullptr && contrast->same_sizes
-                                             ? find_frozen(evidence, *contrast)
-                                             : std::nullopt;
-    return frozen && !evidence.index.depends_on_arguments(evidence.step(frozen->step).outputs[0]);
-  };
-  return picks_otherwise(evidence.contrasts.other_values()) ||
-         picks_otherwise(evidence.contrasts.agreeing());
-}
-
 Finding differing(const Evidence& evidence, const std::vector<const WeightForm*>& forms) {
-  Finding finding = evidence.located(
-      Cause::weights_differ, evidence.index.site(evidence.index.value(forms.front()->id).site));
+  Finding finding =
+      evidence.located(Cause::weights_differ, evidence.index.site(forms.front()->site));
   for (const WeightForm* form : forms) finding.details["weights"].push_back(form->name);
   finding.pattern.clear();
   finding.label = "this uses them";
@@ -122,33 +109,9 @@ Finding differing(const Evidence& evidence, const std::vector<const WeightForm*>
   return finding;
 }
 
-}  // namespace
-
-std::optional<Finding> weights_differ(const Evidence& evidence) {
-  const Divergence& divergence = evidence.divergence;
-  if (!divergence.confirmed() || !divergence.failure.empty()) return std::nullopt;
-  const std::vector<WeightForm> forms = weight_forms(evidence.index, evidence.divergence.steps);
-  if (forms.empty() || picks_by_value(evidence)) return std::nullopt;
-  // The exporter computed it from the weights beforehand, as for weight normalization.
-  if (evidence.inquiry.topology().is_constant(divergence.tensor) &&
-      !evidence.index.depends_on_arguments(divergence.value) &&
-      divergence.actual.shape() == divergence.expected.shape()) {
-    // Rows of a table that a frozen size picked are folded in the same way, from the right weights.
-    const Contrast* resized = evidence.contrasts.other_sizes();
-    if (resized != nullptr && find_frozen(evidence, *resized)) return std::nullopt;
-    return differing(evidence, {&forms.front()});
-  }
-
-  std::vector<FileConstant> constants = constants_read(evidence);
-  const auto is_recurrent = [&](size_t index) {
-    const Node& node = evidence.inquiry.graph().nodes[index];
-    return node.is("LSTM") || node.is("GRU") || node.is("RNN");
-  };
-  if (std::ranges::any_of(divergence.nodes, is_recurrent)) {
-    const std::vector<const WeightForm*> absent = absent_from(constants, forms);
-    return absent.empty() ? std::nullopt : std::optional(differing(evidence, absent));
-  }
-
+/// A finding if some of `forms`, in place of the constants, give the source's tensor.
+std::optional<Finding> substituted(const Evidence& evidence, std::vector<FileConstant> constants,
+                                   const std::vector<WeightForm>& forms) {
   for (FileConstant& constant : constants) {
     const Sketch sketch = sketch_of(constant.tensor);
     for (const WeightForm& form : forms) {
@@ -196,6 +159,73 @@ std::optional<Finding> weights_differ(const Evidence& evidence) {
   }
   finding.confirmed = "with the model's weights in place of the file's, this layer agrees";
   return finding;
+}
+
+/// The scale of ones and the shift of zeros that a fresh normalization has change nothing, so the
+/// search stops short of them. This takes them in.
+std::optional<Divergence> through_fresh_affine(const Evidence& evidence) {
+  const Topology& topology = evidence.inquiry.topology();
+  Divergence longer = evidence.divergence;
+  while (topology.consumers(longer.tensor).size() == 1) {
+    const size_t index = topology.consumers(longer.tensor).front();
+    const Node& node = evidence.inquiry.graph().nodes[index];
+    if (!node.is("Mul") && !node.is("Add")) break;
+    const std::string& other = node.inputs[node.inputs[0] == longer.tensor ? 1 : 0];
+    if (!topology.is_constant(other)) break;
+    const Summary values = summarize(evidence.bench.compute(other).exact);
+    if (values.min != values.max || values.min != (node.is("Mul") ? 1 : 0)) break;
+    longer.nodes.push_back(index);
+    longer.tensor = node.outputs.front();
+  }
+  return longer.tensor == evidence.divergence.tensor ? std::nullopt : std::optional(longer);
+}
+
+std::optional<Finding> floats_differ(const Evidence& evidence,
+                                     const std::vector<WeightForm>& forms) {
+  const Divergence& divergence = evidence.divergence;
+  // The exporter computed it from the weights beforehand, as for weight normalization.
+  if (evidence.inquiry.topology().is_constant(divergence.tensor) &&
+      !evidence.index.depends_on_arguments(divergence.value) &&
+      divergence.actual.shape() == divergence.expected.shape()) {
+    // Rows of a table that a frozen size picked are folded in the same way, from the right weights.
+    const Contrast* resized = evidence.contrasts.other_sizes();
+    if (resized != nullptr && find_frozen(evidence, *resized)) return std::nullopt;
+    return differing(evidence, {&forms.front()});
+  }
+
+  std::vector<FileConstant> constants = constants_read(evidence, true);
+  const auto is_recurrent = [&](size_t index) {
+    const Node& node = evidence.inquiry.graph().nodes[index];
+    return node.is("LSTM") || node.is("GRU") || node.is("RNN");
+  };
+  if (std::ranges::any_of(divergence.nodes, is_recurrent)) {
+    const std::vector<const WeightForm*> absent = absent_from(constants, forms);
+    return absent.empty() ? std::nullopt : std::optional(differing(evidence, absent));
+  }
+
+  if (std::optional<Finding> found = substituted(evidence, std::move(constants), forms))
+    return found;
+  const std::optional<Divergence> longer = through_fresh_affine(evidence);
+  if (!longer) return std::nullopt;
+  const Evidence wider{evidence.inquiry, evidence.trial, evidence.index,    evidence.suspects,
+                       *longer,          evidence.bench, evidence.contrasts};
+  std::optional<Finding> found = substituted(wider, constants_read(wider, true), forms);
+  if (found) found->details["tensor"] = {divergence.tensor};
+  return found;
+}
+
+}  // namespace
+
+std::optional<Finding> weights_differ(const Evidence& evidence) {
+  const Divergence& divergence = evidence.divergence;
+  if (!divergence.confirmed() || !divergence.failure.empty()) return std::nullopt;
+  const std::vector<WeightForm> floats = weight_forms(evidence.index, divergence.steps);
+  const std::vector<WeightForm> whole = whole_number_forms(evidence.index, divergence.steps);
+  if ((floats.empty() && whole.empty()) || weights_picked_by_value(evidence)) return std::nullopt;
+  std::optional<Finding> found = floats.empty() ? std::nullopt : floats_differ(evidence, floats);
+  if (!found && !whole.empty())
+    found = substituted(evidence, constants_read(evidence, false), whole);
+  return found;
 }
 
 }  // namespace onnxwhy

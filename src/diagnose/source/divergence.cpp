@@ -256,7 +256,10 @@ class DivergenceSearch {
     }
     if (found.value < 0 && !suspects_.in_source().empty())
       found.value = suspects_.in_source().back().id;
-    if (found.value >= 0) found.steps = suspects_.steps_before(found.value);
+    if (found.value >= 0) {
+      found.steps = suspects_.steps_before(found.value);
+      found.in_both = suspects_.matched(found.value);
+    }
 
     if (!alignment_.failures.empty()) {
       found.failure = alignment_.failures.front().message;

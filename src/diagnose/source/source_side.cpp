@@ -14,8 +14,8 @@
 namespace onnxwhy {
 namespace {
 
-constexpr std::array kCauses{baked_branch, lost_write,  weights_differ,
-                             baked_value,  baked_shape, op_semantics};
+constexpr std::array kCauses{baked_branch, lost_write,     weights_differ, baked_value,
+                             baked_shape,  dropped_addend, op_semantics};
 
 /// Each fault costs another alignment. This many cover one in every block of most networks.
 constexpr int kMostFaults = 32;
@@ -88,6 +88,12 @@ bool differs_in_float64_too(Investigation& inquiry, const Trial& trial,
   return wide.hidden && wide.hidden->first == alignment.hidden->first;
 }
 
+/// A result that cancels to little but its rounding aligns with no other, and is not wrong.
+bool is_mere_rounding(const Divergence& divergence) {
+  return divergence.confirmed() && divergence.actual.defined() && divergence.fit.ok() &&
+         divergence.fit.largest > kNoticeableShare * summarize(divergence.expected).largest();
+}
+
 struct Search {
   std::vector<Finding> findings;
   Feeds grafts;
@@ -117,6 +123,11 @@ Search search_faults(Investigation& inquiry, const Trial& trial, Aligned& aligne
     if (search.grafts.contains(divergence.tensor) || (hidden && !divergence.confirmed())) break;
     search.hidden = search.hidden || hidden;
     Finding finding = name_cause({inquiry, trial, index, suspects, divergence, bench, contrasts});
+    if (finding.cause == Cause::op_semantics && is_mere_rounding(divergence)) {
+      search.grafts[divergence.tensor] = divergence.expected;
+      earlier = {std::move(alignment), divergence.tensor};
+      continue;
+    }
 
     const auto known = std::ranges::find_if(
         search.findings, [&](const Finding& other) { return same_fault(other, finding); });

@@ -12,15 +12,19 @@ namespace {
 
 class LayerWeights {
  public:
-  LayerWeights(const TraceIndex& index, const std::vector<int>& steps) : index_(index) {
+  LayerWeights(const TraceIndex& index, const std::vector<int>& steps, bool floating)
+      : index_(index) {
     for (const int number : steps) {
       const TraceStep& step = index.trace().steps[number];
-      if (step.op.find("batch_norm") != std::string::npos) add_folded(step);
+      if (floating && step.op.find("batch_norm") != std::string::npos) add_folded(step);
       for (const int id : step.inputs) {
         const int weight = weight_behind(id);
         if (weight < 0 || !seen_.insert(id).second) continue;
-        if (const Tensor tensor = index_.weight(id); is_float(tensor.type()))
-          add(index_.value(weight).name, tensor, weight);
+        // A part of a table of positions differs where a size was frozen.
+        if (!floating && index_.sketch(id).size != index_.sketch(weight).size) continue;
+        const Tensor tensor = index_.weight(id);
+        if (tensor.defined() && is_float(tensor.type()) == floating)
+          add(index_.value(weight).name, tensor, weight, step.site);
       }
     }
   }
@@ -39,11 +43,11 @@ class LayerWeights {
                                                                                            : id;
   }
 
-  void add(const std::string& name, const Tensor& tensor, int id) {
-    forms_.push_back({name, tensor, sketch_of(tensor), id});
+  void add(const std::string& name, const Tensor& tensor, int id, int site) {
+    forms_.push_back({name, tensor, sketch_of(tensor), id, site});
     if (tensor.rank() != 2) return;
     const Tensor turned = transpose(tensor, {1, 0});
-    forms_.push_back({name, turned, sketch_of(turned), id});
+    forms_.push_back({name, turned, sketch_of(turned), id, site});
   }
 
   /// What the convolution or linear layer before a BatchNorm holds once that is folded into it.
@@ -83,9 +87,9 @@ class LayerWeights {
       bias[c] = ((bias[c] - mean[c]) * factor[c]) + (count == 5 ? vector_at(2)[c] : 0);
     const DType type = weight.type();
     add(fmt::format("{} with {} folded in", index_.value(weight_id).name, owner),
-        Tensor::of_reals(type, weight.shape(), scaled), weight_id);
+        Tensor::of_reals(type, weight.shape(), scaled), weight_id, layer.site);
     add(fmt::format("the bias of {} with {} folded in", index_.site(layer.site).module, owner),
-        Tensor::of_reals(type, {std::ssize(bias)}, bias), weight_id);
+        Tensor::of_reals(type, {std::ssize(bias)}, bias), weight_id, layer.site);
   }
 
   const TraceIndex& index_;
@@ -96,7 +100,11 @@ class LayerWeights {
 }  // namespace
 
 std::vector<WeightForm> weight_forms(const TraceIndex& index, const std::vector<int>& steps) {
-  return LayerWeights(index, steps).forms();
+  return LayerWeights(index, steps, true).forms();
+}
+
+std::vector<WeightForm> whole_number_forms(const TraceIndex& index, const std::vector<int>& steps) {
+  return LayerWeights(index, steps, false).forms();
 }
 
 }  // namespace onnxwhy
