@@ -59,6 +59,9 @@ struct TraceStep {
   std::vector<int> outputs;
   int site = -1;
   bool random = false;  ///< it drew from a generator
+
+  /// What the user knows it by.
+  const std::string& name() const { return call.empty() ? op : call; }
 };
 
 /// A point where a tensor's content or size became a plain Python value, which a tracer cannot

@@ -51,7 +51,7 @@ std::optional<Finding> dropped_addend(const Evidence& evidence) {
       finding.help =
           "an optimizer may have taken the number for zero: export with optimize=False, or write "
           "clamp(min=...) in its place";
-      finding.details["operator"] = {sum.call.empty() ? sum.op : sum.call};
+      finding.details["operator"] = {sum.name()};
       return finding;
     }
   }

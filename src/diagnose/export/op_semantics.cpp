@@ -89,7 +89,7 @@ std::optional<Finding> op_semantics(const Evidence& evidence) {
       evidence.index.site(step != nullptr ? step->site
                                           : evidence.index.value(divergence.value).site));
   const std::string types = operator_types(evidence, finding.place);
-  const std::string call = step == nullptr ? "input" : (step->call.empty() ? step->op : step->call);
+  const std::string call = step == nullptr ? "input" : step->name();
   const std::string occasion = evidence.trial.example.probe ? " " + evidence.occasion() : "";
   finding.summary =
       divergence.in_both && divergence.failure.empty()

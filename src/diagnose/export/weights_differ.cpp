@@ -219,12 +219,12 @@ std::optional<Finding> floats_differ(const Evidence& evidence,
 std::optional<Finding> weights_differ(const Evidence& evidence) {
   const Divergence& divergence = evidence.divergence;
   if (!divergence.confirmed() || !divergence.failure.empty()) return std::nullopt;
-  const std::vector<WeightForm> floats = weight_forms(evidence.index, divergence.steps);
-  const std::vector<WeightForm> whole = whole_number_forms(evidence.index, divergence.steps);
-  if ((floats.empty() && whole.empty()) || weights_picked_by_value(evidence)) return std::nullopt;
+  const auto [floats, integers] = weight_forms(evidence.index, divergence.steps);
+  if ((floats.empty() && integers.empty()) || weights_picked_by_value(evidence))
+    return std::nullopt;
   std::optional<Finding> found = floats.empty() ? std::nullopt : floats_differ(evidence, floats);
-  if (!found && !whole.empty())
-    found = substituted(evidence, constants_read(evidence, false), whole);
+  if (!found && !integers.empty())
+    found = substituted(evidence, constants_read(evidence, false), integers);
   return found;
 }
 

@@ -82,7 +82,7 @@ std::optional<Finding> source_rounding(Replay& replay, Aligned& aligned) {
 
   const std::string& name = inquiry.source()->info().name;
   const Site& site = index.site(jump.step->site);
-  const std::string& call = jump.step->call.empty() ? jump.step->op : jump.step->call;
+  const std::string& call = jump.step->name();
   Finding finding{.cause = cause_of(index, jump)};
   const std::string_view what = finding.cause == Cause::accumulation ? "piles up roundings"
                                 : finding.cause == Cause::tie_flip ? "decides a tie by its rounding"

@@ -12,24 +12,23 @@ namespace {
 
 class LayerWeights {
  public:
-  LayerWeights(const TraceIndex& index, const std::vector<int>& steps, bool floating)
-      : index_(index) {
+  LayerWeights(const TraceIndex& index, const std::vector<int>& steps) : index_(index) {
     for (const int number : steps) {
       const TraceStep& step = index.trace().steps[number];
-      if (floating && step.op.find("batch_norm") != std::string::npos) add_folded(step);
+      if (step.op.find("batch_norm") != std::string::npos) add_folded(step);
       for (const int id : step.inputs) {
         const int weight = weight_behind(id);
         if (weight < 0 || !seen_.insert(id).second) continue;
-        // A part of a table of positions differs where a size was frozen.
-        if (!floating && index_.sketch(id).size != index_.sketch(weight).size) continue;
         const Tensor tensor = index_.weight(id);
-        if (tensor.defined() && is_float(tensor.type()) == floating)
+        // A part of a table of positions differs where a size was frozen.
+        const bool whole = index_.sketch(id).size == index_.sketch(weight).size;
+        if (tensor.defined() && (is_float(tensor.type()) || whole))
           add(index_.value(weight).name, tensor, weight, step.site);
       }
     }
   }
 
-  const std::vector<WeightForm>& forms() const { return forms_; }
+  const WeightForms& forms() const { return forms_; }
 
  private:
   int weight_behind(int id) const {
@@ -44,10 +43,11 @@ class LayerWeights {
   }
 
   void add(const std::string& name, const Tensor& tensor, int id, int site) {
-    forms_.push_back({name, tensor, sketch_of(tensor), id, site});
+    std::vector<WeightForm>& forms = is_float(tensor.type()) ? forms_.floats : forms_.integers;
+    forms.push_back({name, tensor, sketch_of(tensor), id, site});
     if (tensor.rank() != 2) return;
     const Tensor turned = transpose(tensor, {1, 0});
-    forms_.push_back({name, turned, sketch_of(turned), id, site});
+    forms.push_back({name, turned, sketch_of(turned), id, site});
   }
 
   /// What the convolution or linear layer before a BatchNorm holds once that is folded into it.
@@ -94,17 +94,13 @@ class LayerWeights {
 
   const TraceIndex& index_;
   std::set<int> seen_;
-  std::vector<WeightForm> forms_;
+  WeightForms forms_;
 };
 
 }  // namespace
 
-std::vector<WeightForm> weight_forms(const TraceIndex& index, const std::vector<int>& steps) {
-  return LayerWeights(index, steps, true).forms();
-}
-
-std::vector<WeightForm> whole_number_forms(const TraceIndex& index, const std::vector<int>& steps) {
-  return LayerWeights(index, steps, false).forms();
+WeightForms weight_forms(const TraceIndex& index, const std::vector<int>& steps) {
+  return LayerWeights(index, steps).forms();
 }
 
 }  // namespace onnxwhy

@@ -16,10 +16,13 @@ struct WeightForm {
   int site = -1;  ///< of the step that reads it, since tied weights have several readers
 };
 
+struct WeightForms {
+  std::vector<WeightForm> floats;
+  std::vector<WeightForm> integers;  ///< buffers of indices and flags, where they are read whole
+};
+
 /// The weights that these steps of the trace read: as they are, transposed, and with a BatchNorm
 /// folded in.
-std::vector<WeightForm> weight_forms(const TraceIndex& index, const std::vector<int>& steps);
-/// The same for buffers of indices and flags, where they are read whole.
-std::vector<WeightForm> whole_number_forms(const TraceIndex& index, const std::vector<int>& steps);
+WeightForms weight_forms(const TraceIndex& index, const std::vector<int>& steps);
 
 }  // namespace onnxwhy

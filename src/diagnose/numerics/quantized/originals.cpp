@@ -132,7 +132,7 @@ void find_originals(FloatTwin& twin, const TraceIndex& index) {
     if (made.op.find("batch_norm") == std::string::npos &&
         std::ranges::none_of(made.inputs, is_wanted))
       continue;
-    for (const WeightForm& form : weight_forms(index, {step}))
+    for (const WeightForm& form : weight_forms(index, {step}).floats)
       offer(wanted, form.tensor, form.sketch);
   }
   for (Wanted& one : wanted) {

@@ -36,6 +36,18 @@ double ruined_share(const Answers& expected, const Answers& actual) {
   return worst;
 }
 
+bool is_lost_in_part(const Loss& loss) {
+  return loss.error < kDamaged && loss.lost_channels >= kPart;
+}
+
+std::string label_for(const Loss& loss) {
+  if (is_lost_in_part(loss))
+    return fmt::format("{} of its channels are lost", percent(loss.lost_channels));
+  if (loss.error < kDamaged && !loss.scale_setter.empty())
+    return "its steps are too coarse for the other channels";
+  return fmt::format("its error is {} of its spread", percent(loss.error));
+}
+
 std::string help_for(const QuantizedTensor& tensor, const Loss& loss) {
   if (is_miswired(tensor)) return "quantize the float file again, and edit no scale afterwards";
   const std::string exclusion =
@@ -188,7 +200,7 @@ class Ranking {
     const size_t first = groups_.front().members.front();
     const QuantizedTensor& tensor = tensors_[first];
     const Loss& loss = losses_[first];
-    const bool in_part = loss.error < kDamaged && loss.lost_channels >= kPart;
+    const bool in_part = is_lost_in_part(loss);
     Indices innocent(tensors_.size());
     std::iota(innocent.begin(), innocent.end(), 0);
     std::vector<std::string> names;
@@ -209,10 +221,7 @@ class Ranking {
             "{} quantization {} `{}`{}", name_of(tensor.codes),
             in_part ? "destroys part of" : (loss.error >= kRuined ? "destroys" : "damages"),
             tensor.name, reason.empty() ? "" : ": " + reason),
-        .label = in_part ? fmt::format("{} of its channels are lost", percent(loss.lost_channels))
-                 : loss.error < kDamaged && !loss.scale_setter.empty()
-                     ? "its steps are too coarse for the other channels"
-                     : fmt::format("its error is {} of its spread", percent(loss.error)),
+        .label = label_for(loss),
         .confirmed =
             fmt::format("quantizing this tensor alone {}; quantizing all but {} {}",
                         harm(groups_.front().error, ruined_.at(first)), quoted_list(names, 3),

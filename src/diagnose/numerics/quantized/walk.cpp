@@ -118,8 +118,8 @@ class Walker {
     const QuantizedTensor& tensor = twin_.tensors[index];
     const std::string& input = moment.step.node->inputs[0];
     const auto producer = topology_.producer(input);
-    // An input of the graph is the source's own tensor.
     const bool anchored = walk_.matches.contains(input);
+    // An input of the graph is the source's own tensor.
     if (const auto bounds =
             producer ? dropped_clamp(tensor, moment.estimate(0), anchored) : std::nullopt) {
       walk_.clamps[index] = *bounds;
